@@ -1,0 +1,2 @@
+akin_add_subfolders()
+add_custom_target(akin_proto_sources)

@@ -1,0 +1,30 @@
+#include "server/engine/core/parallel.h"
+
+#include <oneapi/tbb/info.h>
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
+
+#include <algorithm>
+
+namespace akin {
+
+int AvailableThreads() { return tbb::info::default_concurrency(); }
+
+void WithThreads(int threads, absl::FunctionRef<void()> work) {
+  tbb::task_arena arena(threads > 0 ? std::min(threads, AvailableThreads()) : AvailableThreads());
+  arena.execute(work);
+}
+
+void ParallelFor(std::int64_t count, absl::FunctionRef<void(std::int64_t)> body) {
+  if (count <= 1 || tbb::this_task_arena::max_concurrency() == 1) {
+    for (std::int64_t index = 0; index < count; ++index) body(index);
+    return;
+  }
+  tbb::parallel_for(std::int64_t{0}, count, body);
+}
+
+void ForEachBlock(RowIndex rows, absl::FunctionRef<void(RowRange)> body) {
+  ParallelFor(BlockCount(rows), [&](std::int64_t block) { body(BlockRange(block, rows)); });
+}
+
+}  // namespace akin

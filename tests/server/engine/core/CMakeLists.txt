@@ -1,0 +1,1 @@
+akin_test(core akin_core)
