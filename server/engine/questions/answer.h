@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+
+#include "server/engine/core/matrix.h"
+
+namespace akin {
+
+// Whether two rows belong together. `left` is the row being placed; `right` stands for a neighborhood.
+struct Question {
+  RowIndex left = 0;
+  RowIndex right = 0;
+  // Earlier answers imply this one, but are in doubt.
+  bool check = false;
+
+  bool operator==(const Question&) const = default;
+};
+
+enum class Verdict : std::uint8_t { kSame, kDifferent, kSkip };
+
+// Keep `left` and `right` in the order of the question: after repeated skips, it is `left` that is given up.
+struct Answer {
+  RowIndex left = 0;
+  RowIndex right = 0;
+  Verdict verdict = Verdict::kSkip;
+  // Counted from 0. Keep the numbers dense.
+  int annotator = 0;
+  // No other answer overrules a ruling. Of rulings that contradict each other, the later holds.
+  bool ruling = false;
+};
+
+// The place of an answer in the sequence that the loop was given.
+using AnswerIndex = std::int32_t;
+
+}  // namespace akin
