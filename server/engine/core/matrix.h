@@ -17,6 +17,11 @@ using Matrix = RowMatrix<double>;
 using FloatMatrix = RowMatrix<float>;
 using MatrixView = Eigen::Map<const Matrix>;
 using FloatMatrixView = Eigen::Map<const FloatMatrix>;
+// Parameters that take a matrix, a view or a block of either without a copy. Any other expression is evaluated.
+template <typename Scalar>
+using ConstRef = Eigen::Ref<const RowMatrix<Scalar>>;
+template <typename Scalar>
+using MutableRef = Eigen::Ref<RowMatrix<Scalar>>;
 
 // The cluster of each row, counted from 0.
 using Labels = std::vector<std::int32_t>;
