@@ -18,6 +18,8 @@ struct Column {
   // Values in each cell. A whole matrix is one column of numbers, or of embeddings.
   int width = 1;
   bool sparse = false;
+  // Set only if no value is missing. It spares a pass over the column, and a check on each read.
+  bool complete = false;
 };
 
 // Typed columns, before they become features. Safe to read from many threads.
