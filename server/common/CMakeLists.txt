@@ -1,0 +1,1 @@
+akin_library(common PUBLIC akin_core akin_proto PRIVATE absl::strings)
