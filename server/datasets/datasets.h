@@ -1,0 +1,68 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "akin/v1/dataset.pb.h"
+#include "server/common/call.h"
+#include "server/datasets/stored_table.h"
+#include "storage/storage.h"
+
+namespace akin {
+
+class OpenUploads;
+class Upload;
+struct ImportedRows;
+
+// The logic of DatasetService. Safe to use from many threads.
+class Datasets {
+ public:
+  // Fills in an upload's next message, or returns false at the end of the stream.
+  using UploadReader = std::function<bool(v1::UploadDatasetRequest&)>;
+
+  explicit Datasets(Storage& storage);
+  ~Datasets();
+
+  // The rows of "datasets/ID"; revision 0 is the latest. Cheap when it is open or was so lately. The table stays
+  // readable even if the dataset is deleted.
+  absl::StatusOr<std::shared_ptr<const StoredTable>> Open(std::string_view name, std::int64_t revision = 0);
+
+  // `listener` gets a dataset's id once its deletion has committed, or once it has a new revision. Add listeners
+  // before serving.
+  void OnDeleted(std::function<void(std::int64_t)> listener) { on_deleted_.push_back(std::move(listener)); }
+  void OnAppended(std::function<void(std::int64_t)> listener) { on_appended_.push_back(std::move(listener)); }
+
+  absl::StatusOr<v1::Dataset> UploadDataset(const Call& call, const UploadReader& read);
+  absl::StatusOr<v1::Upload> GetUpload(const v1::GetUploadRequest& request);
+  absl::StatusOr<v1::Dataset> Get(const v1::GetDatasetRequest& request);
+  absl::StatusOr<v1::ListDatasetsResponse> List(const v1::ListDatasetsRequest& request);
+  absl::Status Delete(const v1::DeleteDatasetRequest& request);
+  absl::StatusOr<v1::ListRowsResponse> ListRows(const v1::ListRowsRequest& request);
+
+ private:
+  using RevisionKey = std::pair<std::int64_t, std::int64_t>;  // The dataset's id, and the revision.
+
+  absl::StatusOr<v1::Dataset> Import(const Call& call, Upload& upload);
+  absl::StatusOr<v1::Dataset> Commit(const v1::UploadHeader& header, ImportedRows rows);
+  absl::StatusOr<std::shared_ptr<const StoredTable>> Load(RevisionKey key, bool verify);
+  void Remember(RevisionKey key, const std::shared_ptr<const StoredTable>& table);
+
+  Storage& storage_;
+  std::unique_ptr<OpenUploads> uploads_;
+  std::vector<std::function<void(std::int64_t)>> on_deleted_;
+  std::vector<std::function<void(std::int64_t)>> on_appended_;
+
+  std::mutex mutex_;
+  std::map<RevisionKey, std::weak_ptr<const StoredTable>> open_;
+  std::vector<std::pair<RevisionKey, std::shared_ptr<const StoredTable>>> recent_;  // Keeps the last few open.
+};
+
+}  // namespace akin
