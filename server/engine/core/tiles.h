@@ -47,5 +47,6 @@ class Tiles {
 
 extern template class Tiles<float>;
 extern template class Tiles<double>;
+extern template class Tiles<std::int32_t>;
 
 }  // namespace akin

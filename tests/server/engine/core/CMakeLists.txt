@@ -1,1 +1,1 @@
-akin_test(core akin_core)
+akin_test(core akin_core PkgConfig::hwy)

@@ -1,0 +1,194 @@
+#include "server/engine/core/product.h"
+
+#include <omp.h>
+#include <oneapi/dnnl/dnnl.h>
+
+#include <algorithm>
+#include <new>
+#include <type_traits>
+
+#include "server/engine/core/buffer.h"
+#include "server/engine/core/highway_targets.h"
+#include "server/engine/core/parallel.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "server/engine/core/product.cc"
+#include <hwy/foreach_target.h>
+
+#include "server/engine/core/tile_kernel-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace akin::HWY_NAMESPACE {
+
+struct AddProductOfLanes {
+  template <typename V>
+  HWY_INLINE V operator()(V left, V right, V sum) const {
+    return hn::MulAdd(left, right, sum);
+  }
+};
+
+// Lays `columns` of the right factor, over `depth`, across the lanes of a tile.
+template <typename T>
+void PackTile(const ConstRef<T>& right, bool transposed, RowRange depth, RowRange columns, T* tile) {
+  const RowIndex depth_stride = transposed ? 1 : right.outerStride();
+  const RowIndex lane_stride = transposed ? right.outerStride() : 1;
+  const T* source = right.data() + (depth.first * depth_stride) + (columns.first * lane_stride);
+  if (columns.count < kTileRows) std::fill_n(tile, depth.count * kTileRows, T{0});
+  for (RowIndex step = 0; step < depth.count; ++step, source += depth_stride, tile += kTileRows) {
+    HWY_UNROLL(8)
+    for (RowIndex lane = 0; lane < columns.count; ++lane) tile[lane] = source[lane * lane_stride];
+  }
+}
+
+template <typename T>
+void AddStripProduct(const Others<T>& left, const T* strip, int depth, T scale, RowRange columns, MutableRef<T>& out) {
+  const Tag<T> tag;
+  const Vector<T> factor = hn::Set(tag, scale);
+  T* const corner = out.data() + columns.first;
+  const RowIndex stride = out.outerStride();
+  Sweep(strip, depth, left, AddProductOfLanes(), [&](RowIndex row, Vector<T> low, Vector<T> high) HWY_ATTR {
+    T* const target = corner + (row * stride);
+    if (columns.count == kStripRows<T>) {
+      hn::StoreU(hn::MulAdd(low, factor, hn::LoadU(tag, target)), tag, target);
+      hn::StoreU(hn::MulAdd(high, factor, hn::LoadU(tag, target + kLanes<T>)), tag, target + kLanes<T>);
+      return;
+    }
+    T partial[kStripRows<T>];
+    hn::StoreU(low, tag, partial);
+    hn::StoreU(high, tag, partial + kLanes<T>);
+    for (RowIndex lane = 0; lane < columns.count; ++lane) target[lane] += scale * partial[lane];
+  });
+}
+
+template <typename T>
+void AddTiledProduct(const ConstRef<T>& left, const ConstRef<T>& right, Transposed transposed, T scale,
+                     MutableRef<T>& out) {
+  constexpr RowIndex kDepth = 192;  // A strip of this depth stays in the first-level cache.
+  HWY_ALIGN T tile[kDepth * kTileRows];
+  const bool flip = transposed == Transposed::kLeft;
+  const RowIndex whole_depth = flip ? left.rows() : left.cols();
+  for (RowIndex done = 0; done < whole_depth; done += kDepth) {
+    const RowRange depth{done, std::min(kDepth, whole_depth - done)};
+    const Others<T> rows = flip
+                               ? Others<T>{left.data() + (done * left.outerStride()), out.rows(), 1, left.outerStride()}
+                               : Others<T>{left.data() + done, out.rows(), left.outerStride(), 1};
+    for (RowIndex first = 0; first < out.cols(); first += kTileRows) {
+      const RowRange columns{first, std::min<RowIndex>(kTileRows, out.cols() - first)};
+      PackTile(right, transposed == Transposed::kRight, depth, columns, tile);
+      for (RowIndex lane = 0; lane < columns.count; lane += kStripRows<T>) {
+        const RowRange strip{first + lane, std::min<RowIndex>(kStripRows<T>, columns.count - lane)};
+        AddStripProduct(rows, tile + lane, static_cast<int>(depth.count), scale, strip, out);
+      }
+    }
+  }
+}
+
+// Highway dispatches plain functions only.
+void FloatProduct(const ConstRef<float>& left, const ConstRef<float>& right, Transposed transposed, float scale,
+                  MutableRef<float>& out) {
+  AddTiledProduct(left, right, transposed, scale, out);
+}
+void DoubleProduct(const ConstRef<double>& left, const ConstRef<double>& right, Transposed transposed, double scale,
+                   MutableRef<double>& out) {
+  AddTiledProduct(left, right, transposed, scale, out);
+}
+
+}  // namespace akin::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace akin {
+namespace {
+
+HWY_EXPORT(FloatProduct);
+HWY_EXPORT(DoubleProduct);
+
+// oneDNN compiles its kernels on the first call, which takes longer than any product below this many multiplications.
+constexpr double kLibraryWork = 2e8;
+constexpr RowIndex kPanelRows = 256;
+constexpr RowIndex kPanelColumns = 1024;
+
+void AddLibraryProduct(const ConstRef<float>& left, const ConstRef<float>& right, Transposed transposed, float scale,
+                       MutableRef<float>& out) {
+  omp_set_num_threads(1);  // For the calling thread alone. ParallelFor does the threading.
+  const bool flip = transposed == Transposed::kLeft;
+  const auto stride = [](const auto& matrix) { return std::max(matrix.outerStride(), matrix.cols()); };
+  const dnnl_status_t status = dnnl_sgemm(flip ? 'T' : 'N', transposed == Transposed::kRight ? 'T' : 'N', out.rows(),
+                                          out.cols(), flip ? left.rows() : left.cols(), scale, left.data(),
+                                          stride(left), right.data(), stride(right), 1, out.data(), stride(out));
+  if (status != dnnl_success) throw std::bad_alloc();  // The shapes are valid, so nothing else can fail.
+}
+
+// Splits `out` into panels by its shape alone.
+template <typename Scalar>
+void AddPanels(const ConstRef<Scalar>& left, const ConstRef<Scalar>& right, Transposed transposed, Scalar scale,
+               MutableRef<Scalar> out, [[maybe_unused]] bool large) {
+  const RowIndex across = (out.cols() + kPanelColumns - 1) / kPanelColumns;
+  ParallelFor((out.rows() + kPanelRows - 1) / kPanelRows * across, [&](std::int64_t panel) {
+    const RowIndex row = panel / across * kPanelRows;
+    const RowIndex column = panel % across * kPanelColumns;
+    const RowIndex rows = std::min(kPanelRows, out.rows() - row);
+    const RowIndex columns = std::min(kPanelColumns, out.cols() - column);
+    const ConstRef<Scalar> left_part =
+        transposed == Transposed::kLeft ? left.block(0, row, left.rows(), rows) : left.block(row, 0, rows, left.cols());
+    const ConstRef<Scalar> right_part = transposed == Transposed::kRight
+                                            ? right.block(column, 0, columns, right.cols())
+                                            : right.block(0, column, right.rows(), columns);
+    MutableRef<Scalar> out_part = out.block(row, column, rows, columns);
+    if constexpr (std::is_same_v<Scalar, double>) {
+      HWY_DYNAMIC_DISPATCH(DoubleProduct)(left_part, right_part, transposed, scale, out_part);
+    } else if (large) {
+      AddLibraryProduct(left_part, right_part, transposed, scale, out_part);
+    } else {
+      HWY_DYNAMIC_DISPATCH(FloatProduct)(left_part, right_part, transposed, scale, out_part);
+    }
+  });
+}
+
+template <typename Scalar>
+void AddAnyProduct(const ConstRef<Scalar>& left, const ConstRef<Scalar>& right, Transposed transposed, Scalar scale,
+                   MutableRef<Scalar> out) {
+  const RowIndex depth = transposed == Transposed::kLeft ? left.rows() : left.cols();
+  const bool large = static_cast<double>(out.size()) * static_cast<double>(depth) >= kLibraryWork;
+  if (transposed != Transposed::kLeft || depth <= kBlockRows || out.rows() > kPanelRows) {
+    return AddPanels<Scalar>(left, right, transposed, scale, out, large);
+  }
+  // A sum over many data rows into a small matrix: the threads share out the rows.
+  out += SumBlocks(depth, [&](RowRange range) {
+    RowMatrix<Scalar> sum = RowMatrix<Scalar>::Zero(out.rows(), out.cols());
+    AddPanels<Scalar>(left.middleRows(range.first, range.count), right.middleRows(range.first, range.count), transposed,
+                      scale, sum, large);
+    return sum;
+  });
+}
+
+template <typename Scalar>
+RowMatrix<Scalar> AnyProduct(const ConstRef<Scalar>& left, const ConstRef<Scalar>& right, Transposed transposed) {
+  RowMatrix<Scalar> product = RowMatrix<Scalar>::Zero(transposed == Transposed::kLeft ? left.cols() : left.rows(),
+                                                      transposed == Transposed::kRight ? right.rows() : right.cols());
+  AddAnyProduct<Scalar>(left, right, transposed, 1, product);
+  return product;
+}
+
+}  // namespace
+
+FloatMatrix Product(const ConstRef<float>& left, const ConstRef<float>& right, Transposed transposed) {
+  return AnyProduct<float>(left, right, transposed);
+}
+
+Matrix Product(const ConstRef<double>& left, const ConstRef<double>& right, Transposed transposed) {
+  return AnyProduct<double>(left, right, transposed);
+}
+
+void AddProduct(const ConstRef<float>& left, const ConstRef<float>& right, Transposed transposed, float scale,
+                MutableRef<float> out) {
+  AddAnyProduct<float>(left, right, transposed, scale, out);
+}
+
+void AddProduct(const ConstRef<double>& left, const ConstRef<double>& right, Transposed transposed, double scale,
+                MutableRef<double> out) {
+  AddAnyProduct<double>(left, right, transposed, scale, out);
+}
+
+}  // namespace akin
+#endif
