@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "server/engine/features/sparse.h"
+
 namespace akin {
 
 void MemoryTable::AddNumbers(std::string name, Matrix values, ColumnType type) {
@@ -45,13 +47,8 @@ std::optional<FloatMatrixView> MemoryTable::ViewFloats(int column, RowRange rang
 }
 
 SparseRows MemoryTable::ReadSparse(int column, RowRange range) const {
-  const auto& all = std::get<SparseRows>(cells_[column]);
-  const std::int64_t first = all.starts[range.first];
-  const std::int64_t last = all.starts[range.end()];
   SparseRows rows;
-  for (RowIndex row = range.first; row < range.end(); ++row) rows.starts.push_back(all.starts[row + 1] - first);
-  rows.columns.assign(all.columns.begin() + first, all.columns.begin() + last);
-  rows.values.assign(all.values.begin() + first, all.values.begin() + last);
+  AppendRows(SparseView::Of(std::get<SparseRows>(cells_[column])).Slice(range), rows);
   return rows;
 }
 

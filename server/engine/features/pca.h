@@ -20,7 +20,8 @@ struct PcaOptions {
   PcaSolver solver = PcaSolver::kAuto;
   // The randomized solver's passes after the first.
   int power_iterations = 4;
-  // Longer data is fitted on a random sample of this many rows; 0 fits on all.
+  // Longer data is fitted on a random sample of this many rows; 0 fits on all. The randomized solver copies
+  // dense rows, and so never takes more than fill 128 MB, or 10,000 if that is more.
   RowIndex sample_rows = 0;
   std::uint64_t seed = 0;
 };
@@ -30,6 +31,7 @@ struct Pca {
   FloatMatrix axes;           // Columns of the points x components, orthonormal.
   Eigen::VectorXd variances;  // Along each axis, descending.
   double total_variance = 0;
+  Eigen::RowVectorXf offset;  // mean * axes.
 
   int components() const { return static_cast<int>(axes.cols()); }
 

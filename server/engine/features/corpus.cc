@@ -1,0 +1,141 @@
+#include "server/engine/features/corpus.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "server/engine/core/parallel.h"
+#include "server/engine/features/sparse.h"
+#include "server/engine/features/words.h"
+
+namespace akin {
+namespace {
+
+// Each block numbers its own terms, in parallel. Joining them in order numbers the terms as one thread would.
+template <typename Split>
+Corpus ReadTerms(RowIndex rows, CellReader read, const Split& split, const Run& run) {
+  constexpr std::int64_t kBlocksAtOnce = 64;
+  Corpus corpus;
+  Vocabulary all_terms;
+  for (std::int64_t first = 0; first < BlockCount(rows) && !run.stopped(); first += kBlocksAtOnce) {
+    std::vector<std::pair<Corpus, Vocabulary>> blocks(std::min(kBlocksAtOnce, BlockCount(rows) - first));
+    ParallelFor(std::ssize(blocks), [&](std::int64_t i) {
+      Corpus& block = blocks[i].first;
+      Vocabulary& terms = blocks[i].second;
+      for (const std::string& cell : read(BlockRange(first + i, rows))) {
+        split(cell, [&](std::string_view term) { block.tokens.push_back(terms.Add(term)); });
+        block.starts.push_back(std::ssize(block.tokens));
+      }
+    });
+    for (const auto& [block, terms] : blocks) {
+      std::vector<std::int32_t> numbers;
+      for (const std::string& term : terms.terms()) numbers.push_back(all_terms.Add(term));
+      for (const std::int64_t end : std::span(block.starts).subspan(1))
+        corpus.starts.push_back(std::ssize(corpus.tokens) + end);
+      for (const std::int32_t token : block.tokens) corpus.tokens.push_back(numbers[token]);
+    }
+  }
+  corpus.terms = all_terms.terms();
+  return corpus;
+}
+
+// Appends a row that counts `tokens`, which it sorts.
+void AppendCounts(std::vector<std::int32_t>& tokens, SparseRows& counts) {
+  std::ranges::sort(tokens);
+  for (std::size_t i = 0; i < tokens.size(); ++i) {
+    if (i > 0 && tokens[i] == tokens[i - 1]) {
+      counts.values.back() += 1;
+    } else {
+      counts.columns.push_back(tokens[i]);
+      counts.values.push_back(1);
+    }
+  }
+  counts.starts.push_back(std::ssize(counts.values));
+}
+
+}  // namespace
+
+Corpus ReadWords(RowIndex rows, CellReader read, const absl::flat_hash_set<std::string>& stop_words, const Run& run) {
+  Corpus corpus = ReadTerms(rows, read, ForEachWord, run);
+  std::vector<int> kept;
+  for (int term = 0; term < std::ssize(corpus.terms); ++term) {
+    if (!stop_words.contains(corpus.terms[term])) kept.push_back(term);
+  }
+  KeepTerms(kept, corpus);
+  return corpus;
+}
+
+Corpus ReadCategories(RowIndex rows, CellReader read, const Run& run) {
+  const auto whole = [](std::string_view cell, const auto& add) {
+    if (!cell.empty()) add(cell);
+  };
+  return ReadTerms(rows, read, whole, run);
+}
+
+std::vector<RowIndex> RowsPerTerm(const Corpus& corpus) {
+  std::vector<RowIndex> counts(corpus.terms.size());
+  std::vector<RowIndex> last_row(corpus.terms.size(), -1);
+  for (RowIndex row = 0; row < corpus.rows(); ++row) {
+    for (const std::int32_t token : corpus.Row(row))
+      counts[token] += std::exchange(last_row[token], row) != row ? 1 : 0;
+  }
+  return counts;
+}
+
+std::vector<int> MostFrequent(std::span<const RowIndex> counts, RowIndex fewest, int most) {
+  std::vector<int> kept;
+  for (int i = 0; i < std::ssize(counts); ++i) {
+    if (counts[i] >= fewest) kept.push_back(i);
+  }
+  if (std::ssize(kept) <= most) return kept;
+  std::ranges::nth_element(kept, kept.begin() + most, {}, [&](int i) { return std::pair(-counts[i], i); });
+  kept.resize(most);
+  std::ranges::sort(kept);
+  return kept;
+}
+
+void KeepTerms(std::span<const int> kept, Corpus& corpus) {
+  std::vector<std::int32_t> numbers(corpus.terms.size(), -1);
+  std::vector<std::string> terms;
+  for (const int term : kept) {
+    numbers[term] = static_cast<std::int32_t>(terms.size());
+    terms.push_back(std::move(corpus.terms[term]));
+  }
+  corpus.terms = std::move(terms);
+  std::int64_t read = 0;
+  std::int64_t written = 0;
+  for (std::int64_t& end : corpus.starts) {
+    for (; read < end; ++read) {
+      corpus.tokens[written] = numbers[corpus.tokens[read]];
+      written += corpus.tokens[written] >= 0 ? 1 : 0;
+    }
+    end = written;
+  }
+  corpus.tokens.resize(written);
+}
+
+SparseRows CountTerms(const Corpus& corpus) {
+  return JoinBlocks(corpus.rows(), [&](RowRange range) {
+    SparseRows counts;
+    std::vector<std::int32_t> tokens;
+    for (RowIndex row = range.first; row < range.end(); ++row) {
+      tokens.assign(corpus.Row(row).begin(), corpus.Row(row).end());
+      AppendCounts(tokens, counts);
+    }
+    return counts;
+  });
+}
+
+SparseRows CountWords(std::span<const std::string> texts, const Vocabulary& vocabulary) {
+  SparseRows counts;
+  std::vector<std::int32_t> tokens;
+  for (const std::string& text : texts) {
+    tokens.clear();
+    ForEachWord(text, [&](std::string_view word) {
+      if (const int token = vocabulary.Find(word); token >= 0) tokens.push_back(token);
+    });
+    AppendCounts(tokens, counts);
+  }
+  return counts;
+}
+
+}  // namespace akin
