@@ -42,6 +42,14 @@ inline RowRange BlockRange(std::int64_t block, RowIndex rows) {
   return {block * kBlockRows, std::min(kBlockRows, rows - (block * kBlockRows))};
 }
 
+// Calls `body` for each consecutive part of `range`, of at most `part_rows` rows.
+template <typename Body>
+void ForEachPart(RowRange range, RowIndex part_rows, const Body& body) {
+  for (RowIndex first = range.first; first < range.end(); first += part_rows) {
+    body(RowRange{first, std::min(part_rows, range.end() - first)});
+  }
+}
+
 // Compressed sparse rows. The columns of a row ascend.
 struct SparseRows {
   std::vector<std::int64_t> starts = {0};  // Row i is the entries from starts[i] up to starts[i + 1].

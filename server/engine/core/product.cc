@@ -7,7 +7,6 @@
 #include <new>
 #include <type_traits>
 
-#include "server/engine/core/buffer.h"
 #include "server/engine/core/highway_targets.h"
 #include "server/engine/core/parallel.h"
 
@@ -83,6 +82,38 @@ void AddTiledProduct(const ConstRef<T>& left, const ConstRef<T>& right, Transpos
   }
 }
 
+// Fills the columns of one row's product from `first` on, kVectors vectors at a time.
+template <int kVectors, typename LaneTag>
+HWY_INLINE RowIndex SumSparseRow(LaneTag tag, SparseView row, const ConstRef<float>& right, RowIndex first,
+                                 float* out) {
+  constexpr RowIndex kStep = hn::MaxLanes(LaneTag());
+  for (; first + (kVectors * kStep) <= right.cols(); first += kVectors * kStep) {
+    hn::Vec<LaneTag> sums[kVectors];
+    HWY_UNROLL(4)
+    for (auto& sum : sums) sum = hn::Zero(tag);
+    for (std::int64_t entry = row.starts[0]; entry < row.starts[1]; ++entry) {
+      const float* values = right.data() + (row.columns[entry] * right.outerStride()) + first;
+      const auto factor = hn::Set(tag, row.values[entry]);
+      HWY_UNROLL(4)
+      for (int i = 0; i < kVectors; ++i) sums[i] = hn::MulAdd(factor, hn::LoadU(tag, values + (i * kStep)), sums[i]);
+    }
+    HWY_UNROLL(4)
+    for (int i = 0; i < kVectors; ++i) hn::StoreU(sums[i], tag, out + first + (i * kStep));
+  }
+  return first;
+}
+
+void SumSparseRows(SparseView left, const ConstRef<float>& right, MutableRef<float>& out) {
+  for (RowIndex index = 0; index < left.rows(); ++index) {
+    const SparseView row = left.Slice({index, 1});
+    float* const target = out.data() + (index * out.outerStride());
+    RowIndex done = SumSparseRow<4>(Tag<float>(), row, right, 0, target);
+    done = SumSparseRow<2>(Tag<float>(), row, right, done, target);
+    done = SumSparseRow<1>(Tag<float>(), row, right, done, target);
+    SumSparseRow<1>(hn::CappedTag<float, 1>(), row, right, done, target);
+  }
+}
+
 // Highway dispatches plain functions only.
 void FloatProduct(const ConstRef<float>& left, const ConstRef<float>& right, Transposed transposed, float scale,
                   MutableRef<float>& out) {
@@ -102,6 +133,7 @@ namespace {
 
 HWY_EXPORT(FloatProduct);
 HWY_EXPORT(DoubleProduct);
+HWY_EXPORT(SumSparseRows);
 
 // oneDNN compiles its kernels on the first call, which takes longer than any product below this many multiplications.
 constexpr double kLibraryWork = 2e8;
@@ -188,6 +220,10 @@ void AddProduct(const ConstRef<float>& left, const ConstRef<float>& right, Trans
 void AddProduct(const ConstRef<double>& left, const ConstRef<double>& right, Transposed transposed, double scale,
                 MutableRef<double> out) {
   AddAnyProduct<double>(left, right, transposed, scale, out);
+}
+
+void SparseProduct(SparseView left, const ConstRef<float>& right, MutableRef<float> out) {
+  HWY_DYNAMIC_DISPATCH(SumSparseRows)(left, right, out);
 }
 
 }  // namespace akin

@@ -21,4 +21,7 @@ void AddProduct(const ConstRef<float>& left, const ConstRef<float>& right, Trans
 void AddProduct(const ConstRef<double>& left, const ConstRef<double>& right, Transposed transposed, double scale,
                 MutableRef<double> out);
 
+// out = left * right, on the calling thread. Fastest where `right` has a multiple of 16 columns.
+void SparseProduct(SparseView left, const ConstRef<float>& right, MutableRef<float> out);
+
 }  // namespace akin

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <memory>
 #include <string_view>
 
@@ -12,8 +13,12 @@ namespace akin {
 // Parameters::kind of a saved center model.
 inline constexpr std::string_view kCenterModelKind = "centers";
 
-// A model that places each row with its nearest center. Its confidence is 1 - the distance to that center over the
-// distance to the next.
+// 1 - the distance to the nearest center over that to the next. Both are given squared.
+inline float CenterConfidence(double nearest, double next) {
+  return next > nearest ? 1 - std::sqrt(static_cast<float>(nearest / next)) : 0;
+}
+
+// A model that places each row with its nearest center.
 std::shared_ptr<const Model> MakeCenterModel(Matrix centers);
 std::shared_ptr<const Model> LoadCenterModel(const Parameters& parameters);
 

@@ -1,0 +1,5 @@
+akin_library(kmeans PUBLIC akin_core PRIVATE absl::flat_hash_set absl::hash fmt::fmt PkgConfig::hwy)
+target_compile_options(akin_kmeans PRIVATE -fopenmp-simd)  # Only the pragma that marks a loop as vectorizable.
+
+# Highway compiles this once for each instruction set, by including it again.
+set_source_files_properties(move_screen.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -1,0 +1,35 @@
+#include "server/engine/kmeans/lloyd.h"
+
+#include "proto/status/macros.h"
+#include "server/engine/kmeans/solution.h"
+
+namespace akin {
+namespace {
+
+void FillEmptyClusters(Partition& partition, const Matrix& centers) {
+  const RowIndex empty = partition.EmptyClusters();
+  if (empty == 0) return;
+  const std::vector<RowIndex>& members = partition.sums().members;
+  std::int32_t cluster = 0;
+  for (const RowIndex row : FarthestRows(partition.packed(), centers, empty)) {
+    if (members[partition.labels()[row]] == 1) continue;
+    while (members[cluster] > 0) ++cluster;
+    partition.Move(row, cluster);
+  }
+  partition.Refresh();
+}
+
+}  // namespace
+
+absl::StatusOr<int> Lloyd(Partition& partition, Matrix& centers, const LloydLimits& limits, Run& run) {
+  for (int iteration = 1; iteration <= limits.iterations; ++iteration) {
+    const RowIndex moved = partition.Assign(centers, run);
+    RETURN_IF_ERROR(run.Checkpoint("Moving centers", iteration, limits.iterations));
+    FillEmptyClusters(partition, centers);
+    const double shift = partition.UpdateCenters(centers);
+    if (moved == 0 || shift <= limits.shift) return iteration;
+  }
+  return limits.iterations;
+}
+
+}  // namespace akin

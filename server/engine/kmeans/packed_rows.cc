@@ -1,0 +1,248 @@
+#include "server/engine/kmeans/packed_rows.h"
+
+#include <algorithm>
+#include <limits>
+#include <type_traits>
+#include <utility>
+
+#include "proto/status/macros.h"
+#include "server/engine/core/parallel.h"
+#include "server/engine/core/quantized.h"
+#include "server/engine/core/tiles.h"
+#include "server/engine/kmeans/sparse_rows.h"
+
+namespace akin {
+namespace {
+
+// Screening by 16-bit products repays its fixed costs from here on.
+constexpr int kQuantizedColumns = 48;
+constexpr int kQuantizedClusters = 12;
+
+// `kStride` apart.
+template <int kStride, typename Scalar>
+void AddValues(const Scalar* values, int columns, double factor, double* sum) {
+#pragma omp simd
+  for (int i = 0; i < columns; ++i) sum[i] += factor * values[i * kStride];
+}
+
+template <int kStride, typename Scalar>
+double DistanceToMean(const Scalar* values, int columns, MeanView mean) {
+  const double scale = 1 / mean.weight;
+  double distance = 0;
+#pragma omp simd reduction(+ : distance)
+  for (int i = 0; i < columns; ++i) {
+    const double difference = values[i * kStride] - (mean.sum[i] * scale);
+    distance += difference * difference;
+  }
+  return distance;
+}
+
+// A probe of dense rows, which measure in `Rows::Scalar` against their own form of centers.
+template <typename Rows>
+class DenseProbe final : public Probe {
+ public:
+  using Scalar = typename Rows::Scalar;
+
+  DenseProbe(const Rows& rows, const Matrix& centers)
+      : rows_(rows), centers_(rows.Prepare(centers)), count_(centers.rows()) {}
+
+  void Assign(RowRange range, std::int32_t* labels) const override { rows_.Assign(range, centers_, labels); }
+
+  void Nearest(RowRange range, NearestOutput<double> out) const override {
+    Scalar distance[kBlockRows];
+    Scalar second[kBlockRows];
+    rows_.Nearest(range, centers_, {out.center, distance, second});
+    AssignValues(distance, range.count, out.distance);
+    AssignValues(second, range.count, out.second);
+  }
+
+  void Distances(RowRange range, MutableRef<double> out) const override {
+    RowMatrix<Scalar> distances(count_, range.count);
+    rows_.Distances(range, centers_, distances);
+    for (RowIndex center = 0; center < count_; ++center) {
+      AssignValues(&distances(center, 0), range.count, &out(center, 0));
+    }
+  }
+
+  void ScreenMoves(RowRange range, const Membership& membership, ScreenedMoves& moves) const override {
+    Buffer<Scalar> buffer(count_ * kScreenRows);
+    Eigen::Map<RowMatrix<Scalar>> distances(buffer.data(), count_, kScreenRows);
+    ForEachPart(range, kScreenRows, [&](RowRange part) {
+      if (part.count < kScreenRows) distances.setZero();
+      rows_.Distances(part, centers_, distances.leftCols(part.count));
+      FindMoves(buffer.data(), part, membership, moves);
+    });
+  }
+
+ private:
+  static void AssignValues(const Scalar* values, RowIndex count, double* out) {
+#pragma omp simd
+    for (RowIndex i = 0; i < count; ++i) out[i] = values[i];
+  }
+
+  const Rows& rows_;
+  typename Rows::Centers centers_;
+  RowIndex count_;
+};
+
+template <typename Value>
+class TiledRows final : public PackedRows {
+ public:
+  using Scalar = Value;
+  using Centers = RowMatrix<Scalar>;
+
+  TiledRows(Shape shape, std::span<const double> weights)
+      : PackedRows(shape, weights), tiles_(shape.rows, shape.columns) {}
+
+  void Fill(RowIndex first, const ConstRef<Scalar>& values) { tiles_.Fill(first, values); }
+
+  void AddRow(RowIndex row, double factor, double* sum) const override {
+    AddValues<kTileRows>(tiles_.view().Row(row).data(), columns(), factor, sum);
+  }
+  double Distance(RowIndex row, MeanView mean) const override {
+    return DistanceToMean<kTileRows>(tiles_.view().Row(row).data(), columns(), mean);
+  }
+  std::unique_ptr<const Probe> Against(const Matrix& centers) const override {
+    return std::make_unique<DenseProbe<TiledRows>>(*this, centers);
+  }
+
+  static Centers Prepare(const Matrix& centers) { return centers.cast<Scalar>(); }
+  void Assign(RowRange range, const Centers& centers, std::int32_t* labels) const {
+    Scalar distance[kBlockRows];
+    Scalar second[kBlockRows];
+    Nearest(range, centers, {labels, distance, second});
+  }
+  void Nearest(RowRange range, const Centers& centers, NearestOutput<Scalar> out) const {
+    FindNearest(tiles_.view().Slice(range), centers, out);
+  }
+  void Distances(RowRange range, const Centers& centers, MutableRef<Scalar> out) const {
+    SquaredDistances(centers, tiles_.view().Slice(range), out);
+  }
+
+ private:
+  Tiles<Scalar> tiles_;
+};
+
+class WideRows final : public PackedRows {
+ public:
+  using Scalar = float;
+  using Centers = QuantizedCenters;
+
+  WideRows(Shape shape, std::span<const double> weights, Eigen::RowVectorXf origin)
+      : PackedRows(shape, weights), rows_(shape.rows, std::move(origin)) {}
+
+  void Fill(RowIndex first, const ConstRef<float>& values) { rows_.Fill(first, values); }
+
+  void AddRow(RowIndex row, double factor, double* sum) const override {
+    AddValues<1>(rows_.values().row(row).data(), columns(), factor, sum);
+  }
+  double Distance(RowIndex row, MeanView mean) const override {
+    return DistanceToMean<1>(rows_.values().row(row).data(), columns(), mean);
+  }
+  std::unique_ptr<const Probe> Against(const Matrix& centers) const override {
+    return std::make_unique<DenseProbe<WideRows>>(*this, centers);
+  }
+
+  Centers Prepare(const Matrix& centers) const { return {centers.cast<float>(), rows_.origin()}; }
+  void Assign(RowRange range, const Centers& centers, std::int32_t* labels) const {
+    rows_.Nearest(range, centers, {.center = labels});
+  }
+  void Nearest(RowRange range, const Centers& centers, NearestOutput<float> out) const {
+    rows_.Nearest(range, centers, out);
+  }
+  void Distances(RowRange range, const Centers& centers, MutableRef<float> out) const {
+    rows_.RoughDistances(range, centers, out);
+  }
+
+ private:
+  QuantizedRows rows_;
+};
+
+// Fills `packed`, and returns it unless squares of its values would leave the range of its scalar.
+template <typename Rows>
+std::unique_ptr<const PackedRows> Filled(std::unique_ptr<Rows> packed, const Points& points, const Run& run) {
+  using Scalar = typename Rows::Scalar;
+  const RowIndex part_rows = PaddedToTiles(std::max(1, (1 << 16) / points.columns()));  // Stays in the cache.
+  const double squares = SumBlocks(points.rows(), [&](RowRange block) {
+    double sum = 0;
+    if (run.stopped()) return sum;
+    RowMatrix<Scalar> scratch;
+    const auto fill = [&](RowIndex first, const auto& values) {
+      sum += values.squaredNorm();
+      packed->Fill(first, values);
+    };
+    ForEachPart(block, part_rows, [&](RowRange part) {
+      if constexpr (std::is_same_v<Scalar, float>) {
+        fill(part.first, points.ReadFloats(part, scratch));
+      } else {
+        fill(part.first, points.Read(part, scratch));
+      }
+    });
+    return sum;
+  });
+  const bool too_small = std::is_same_v<Scalar, float> && squares < 1e-20 * static_cast<double>(points.rows());
+  if (too_small || !(squares < 1e-6 * std::numeric_limits<Scalar>::max())) return nullptr;
+  return packed;
+}
+
+// The median of a few rows, which no outlier drags away.
+Eigen::RowVectorXf TypicalRow(const Points& points) {
+  constexpr RowIndex kSample = 63;
+  std::vector<RowIndex> rows(kSample);
+  for (RowIndex i = 0; i < kSample; ++i) rows[i] = i * points.rows() / kSample;
+  Matrix columns = GatherRows(points, rows).transpose();
+  columns = columns.array().isFinite().select(columns, 0);
+  for (auto column : columns.rowwise()) std::nth_element(column.begin(), column.begin() + (kSample / 2), column.end());
+  return columns.col(kSample / 2).transpose().cast<float>();
+}
+
+bool HaveSimilarSize(std::span<const double> weights) {
+  double least = std::numeric_limits<double>::infinity();
+  double most = 0;
+  for (const double weight : weights) {
+    if (weight > 0) least = std::min(least, weight);
+    most = std::max(most, weight);
+  }
+  return most < 1e6 * least;
+}
+
+}  // namespace
+
+PackedRows::PackedRows(Shape shape, std::span<const double> weights)
+    : shape_(shape), weights_(weights), allows_running_sums_(shape.rounded && HaveSimilarSize(weights)) {}
+
+Eigen::RowVectorXd PackedRows::Row(RowIndex row) const { return Rows({&row, 1}); }
+
+Matrix PackedRows::Rows(std::span<const RowIndex> rows) const {
+  Matrix values = Matrix::Zero(std::ssize(rows), columns());
+  for (RowIndex i = 0; i < values.rows(); ++i) AddRow(rows[i], 1, values.row(i).data());
+  return values;
+}
+
+absl::StatusOr<std::unique_ptr<const PackedRows>> Pack(const Points& points, std::span<const double> weights,
+                                                       int clusters, Precision precision, const Run& run) {
+  PackedRows::Shape shape{.rows = points.rows(),
+                          .columns = points.columns(),
+                          .entries_per_row = static_cast<double>(points.columns()),
+                          .rounded = precision == Precision::kFloat};
+  std::unique_ptr<const PackedRows> packed;
+  if (points.sparse()) {
+    packed = PackSparse(points, shape, weights, run);
+  } else if (shape.rounded && shape.columns >= kQuantizedColumns && clusters >= kQuantizedClusters) {
+    packed = Filled(std::make_unique<WideRows>(shape, weights, TypicalRow(points)), points, run);
+  } else if (shape.rounded) {
+    packed = Filled(std::make_unique<TiledRows<float>>(shape, weights), points, run);
+  }
+  if (packed == nullptr) {
+    shape.rounded = false;
+    packed = Filled(std::make_unique<TiledRows<double>>(shape, weights), points, run);
+  }
+  RETURN_IF_ERROR(run.Check());
+  if (packed == nullptr) {
+    return absl::InvalidArgumentError(
+        "The squares of the values are not finite numbers. Scale the columns, so that no value passes 1e150.");
+  }
+  return packed;
+}
+
+}  // namespace akin

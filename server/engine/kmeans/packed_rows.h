@@ -1,0 +1,85 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "server/engine/core/distance.h"
+#include "server/engine/core/matrix.h"
+#include "server/engine/core/points.h"
+#include "server/engine/core/run.h"
+#include "server/engine/kmeans/move_screen.h"
+
+namespace akin {
+
+// A set of centers, made ready to be measured against packed rows. Each range starts at a multiple of kTileRows and
+// holds at most kBlockRows rows. Safe to use from many threads.
+class Probe {
+ public:
+  virtual ~Probe() = default;
+
+  // The outputs have room for kBlockRows values.
+  virtual void Assign(RowRange range, std::int32_t* labels) const = 0;
+  virtual void Nearest(RowRange range, NearestOutput<double> out) const = 0;
+  // Squared distances, centers x rows, to within 1% and exactly 0 between equal rows.
+  virtual void Distances(RowRange range, MutableRef<double> out) const = 0;
+  // Adds the rows that would gain by a move.
+  virtual void ScreenMoves(RowRange range, const Membership& membership, ScreenedMoves& moves) const = 0;
+};
+
+// A cluster's mean, as sum / weight.
+struct MeanView {
+  const double* sum = nullptr;
+  double weight = 1;
+  double squared_length = 0;  // Of the mean. Only sparse rows read it.
+};
+
+// Weighted rows, copied once into the layout in which they are quickest to measure. Every sum-of-squares method works
+// on these, and so on narrow, wide and sparse data alike.
+class PackedRows {
+ public:
+  struct Shape {
+    RowIndex rows = 0;
+    int columns = 0;
+    double entries_per_row = 0;
+    bool sparse = false;
+    bool rounded = false;  // Whether the values were rounded to float.
+  };
+
+  // `weights` is empty or outlives this.
+  PackedRows(Shape shape, std::span<const double> weights);
+  virtual ~PackedRows() = default;
+
+  const Shape& shape() const { return shape_; }
+  RowIndex rows() const { return shape_.rows; }
+  int columns() const { return shape_.columns; }
+  std::span<const double> weights() const { return weights_; }
+  double weight(RowIndex row) const { return weights_.empty() ? 1 : weights_[row]; }
+  // Whether a row can pass through a sum of others without erasing it.
+  bool allows_running_sums() const { return allows_running_sums_; }
+
+  Eigen::RowVectorXd Row(RowIndex row) const;
+  Matrix Rows(std::span<const RowIndex> rows) const;
+
+  // sum += factor * the row.
+  virtual void AddRow(RowIndex row, double factor, double* sum) const = 0;
+  // Squared, in double.
+  virtual double Distance(RowIndex row, MeanView mean) const = 0;
+  virtual std::unique_ptr<const Probe> Against(const Matrix& centers) const = 0;
+
+ private:
+  Shape shape_;
+  std::span<const double> weights_;
+  bool allows_running_sums_;
+};
+
+enum class Precision { kFloat, kDouble };
+
+// `clusters` says how many centers will be set against the rows. Takes double where float lacks the range, and
+// returns INVALID_ARGUMENT where double does too.
+absl::StatusOr<std::unique_ptr<const PackedRows>> Pack(const Points& points, std::span<const double> weights,
+                                                       int clusters, Precision precision, const Run& run);
+
+}  // namespace akin

@@ -1,0 +1,129 @@
+#include "server/engine/kmeans/partition.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "server/engine/core/parallel.h"
+
+namespace akin {
+namespace {
+
+constexpr std::int32_t kNoCluster = -1;
+
+// Enough rows that clearing and joining a span's sums costs little beside the rows themselves.
+RowIndex SpanRows(const PackedRows& packed, RowIndex clusters) {
+  const double rows = 32.0 * static_cast<double>(clusters) * packed.columns() / packed.shape().entries_per_row;
+  return kBlockRows * std::max<RowIndex>(2, BlockCount(static_cast<RowIndex>(rows)));
+}
+
+struct SpanChange {
+  ClusterSums sums;
+  RowIndex moved = 0;
+};
+
+}  // namespace
+
+void ClusterSums::Reset(RowIndex clusters, int columns) {
+  values.setZero(clusters, columns);
+  weights.assign(clusters, 0);
+  members.assign(clusters, 0);
+}
+
+void ClusterSums::Add(const PackedRows& packed, RowIndex row, int sign, std::int32_t cluster) {
+  const double weight = sign * packed.weight(row);
+  if (weight == 0) return;
+  packed.AddRow(row, weight, &values(cluster, 0));
+  weights[cluster] += weight;
+  members[cluster] += sign;
+}
+
+ClusterSums& ClusterSums::operator+=(ClusterSums& other) {
+  if (weights.empty()) std::swap(*this, other);
+  if (other.weights.empty()) return *this;
+  values += other.values;
+  for (std::size_t cluster = 0; cluster < weights.size(); ++cluster) {
+    weights[cluster] += other.weights[cluster];
+    members[cluster] += other.members[cluster];
+  }
+  return *this;
+}
+
+Partition::Partition(const PackedRows& packed, RowIndex clusters)
+    : packed_(packed),
+      clusters_(clusters),
+      span_rows_(SpanRows(packed, clusters)),
+      labels_(packed.rows(), kNoCluster) {}
+
+RowIndex Partition::EmptyClusters() const { return std::ranges::count(sums_.members, 0); }
+
+RowIndex Partition::Assign(const Matrix& centers, const Run& run) {
+  const auto probe = packed_.Against(centers);
+  const auto assign_span = [&](RowRange span) {
+    SpanChange change;
+    if (run.stopped()) return change;
+    Buffer<std::int32_t> buffer(BlockCount(span.count) * kBlockRows);
+    std::int32_t* const nearest = buffer.data();
+    std::copy_n(&labels_[span.first], span.count, nearest);
+    ForEachBlock(span.count, [&](RowRange block) {
+      if (!run.stopped()) probe->Assign({span.first + block.first, block.count}, nearest + block.first);
+    });
+    std::int32_t* const labels = &labels_[span.first];
+    for (RowIndex i = 0; i < span.count; ++i) {
+      if (nearest[i] == labels[i]) [[likely]] {
+        continue;
+      }
+      if (packed_.allows_running_sums()) {
+        if (change.moved == 0) change.sums.Reset(clusters_, packed_.columns());
+        if (labels[i] != kNoCluster) change.sums.Add(packed_, span.first + i, -1, labels[i]);
+        change.sums.Add(packed_, span.first + i, 1, nearest[i]);
+      }
+      labels[i] = nearest[i];
+      ++change.moved;
+    }
+    return change;
+  };
+  SpanChange change = ReduceSpans(packed_.rows(), span_rows_, assign_span, [](SpanChange& left, SpanChange& right) {
+    left.sums += right.sums;
+    left.moved += right.moved;
+  });
+  sums_ += change.sums;
+  if (!run.stopped()) Refresh();
+  return change.moved;
+}
+
+void Partition::Move(RowIndex row, std::int32_t cluster) {
+  sums_.Add(packed_, row, -1, labels_[row]);
+  sums_.Add(packed_, row, 1, cluster);
+  labels_[row] = cluster;
+}
+
+void Partition::Refresh() {
+  if (packed_.allows_running_sums()) return;
+  const auto sum_span = [&](RowRange span) {
+    ClusterSums sums;
+    sums.Reset(clusters_, packed_.columns());
+    for (RowIndex row = span.first; row < span.end(); ++row) sums.Add(packed_, row, 1, labels_[row]);
+    return sums;
+  };
+  sums_ =
+      ReduceSpans(packed_.rows(), span_rows_, sum_span, [](ClusterSums& left, ClusterSums& right) { left += right; });
+}
+
+double Partition::UpdateCenters(Matrix& centers) const {
+  double shift = 0;
+  for (RowIndex cluster = 0; cluster < clusters_; ++cluster) {
+    if (sums_.members[cluster] == 0) continue;
+    const double* const sum = &sums_.values(cluster, 0);
+    const double weight = sums_.weights[cluster];
+    double* const center = &centers(cluster, 0);
+#pragma omp simd reduction(+ : shift)
+    for (RowIndex column = 0; column < centers.cols(); ++column) {
+      const double mean = sum[column] / weight;
+      shift += (mean - center[column]) * (mean - center[column]);
+      center[column] = mean;
+    }
+  }
+  return shift;
+}
+
+}  // namespace akin

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "server/engine/core/matrix.h"
+#include "server/engine/core/run.h"
+#include "server/engine/kmeans/packed_rows.h"
+
+namespace akin {
+
+// What each cluster holds, or a change in that. Empty until something is added.
+struct ClusterSums {
+  void Reset(RowIndex clusters, int columns);
+  // `sign` is 1 to add the row and -1 to take it out.
+  void Add(const PackedRows& packed, RowIndex row, int sign, std::int32_t cluster);
+  ClusterSums& operator+=(ClusterSums& other);
+
+  Matrix values;
+  std::vector<double> weights;
+  std::vector<RowIndex> members;  // Rows of weight 0 do not count.
+};
+
+// Rows divided into clusters, with sums that follow the rows as they move.
+class Partition {
+ public:
+  // No row has a cluster until Assign is called.
+  Partition(const PackedRows& packed, RowIndex clusters);
+
+  const PackedRows& packed() const { return packed_; }
+  const Labels& labels() const { return labels_; }
+  const ClusterSums& sums() const { return sums_; }
+  RowIndex EmptyClusters() const;
+
+  // Moves every row to its nearest center, and returns how many moved. The outcome is void if `run` is stopped.
+  RowIndex Assign(const Matrix& centers, const Run& run);
+  void Move(RowIndex row, std::int32_t cluster);
+  // Sums the rows afresh, if moves may have erased digits.
+  void Refresh();
+
+  // Sets the center of each cluster that has rows to their mean, and returns the sum of the squared shifts.
+  double UpdateCenters(Matrix& centers) const;
+
+ private:
+  const PackedRows& packed_;
+  RowIndex clusters_;
+  RowIndex span_rows_;
+  Labels labels_;
+  ClusterSums sums_;
+};
+
+}  // namespace akin

@@ -1,0 +1,1 @@
+akin_test(kmeans akin_kmeans)
