@@ -2,7 +2,7 @@ find_package(ICU REQUIRED COMPONENTS uc data)
 pkg_check_modules(hwy REQUIRED IMPORTED_TARGET GLOBAL libhwy)
 
 akin_library(features
-  PUBLIC akin_core absl::flat_hash_map absl::flat_hash_set
+  PUBLIC akin_core absl::flat_hash_map 
   PRIVATE fmt::fmt ICU::uc ICU::data PkgConfig::hwy)
 
 # Highway compiles this once for each instruction set, by including it again.

@@ -31,10 +31,11 @@ Corpus ReadTerms(RowIndex rows, CellReader read, const Split& split, const Run& 
       for (const std::string& term : terms.terms()) numbers.push_back(all_terms.Add(term));
       for (const std::int64_t end : std::span(block.starts).subspan(1))
         corpus.starts.push_back(std::ssize(corpus.tokens) + end);
-      for (const std::int32_t token : block.tokens) corpus.tokens.push_back(numbers[token]);
+      const auto added = corpus.tokens.insert(corpus.tokens.end(), block.tokens.begin(), block.tokens.end());
+      for (std::int32_t& token : std::span(added, corpus.tokens.end())) token = numbers[token];
     }
   }
-  corpus.terms = all_terms.terms();
+  corpus.terms = std::move(all_terms).terms();
   return corpus;
 }
 
@@ -54,11 +55,11 @@ void AppendCounts(std::vector<std::int32_t>& tokens, SparseRows& counts) {
 
 }  // namespace
 
-Corpus ReadWords(RowIndex rows, CellReader read, const absl::flat_hash_set<std::string>& stop_words, const Run& run) {
+Corpus ReadWords(RowIndex rows, CellReader read, const Vocabulary& stop_words, const Run& run) {
   Corpus corpus = ReadTerms(rows, read, ForEachWord, run);
   std::vector<int> kept;
   for (int term = 0; term < std::ssize(corpus.terms); ++term) {
-    if (!stop_words.contains(corpus.terms[term])) kept.push_back(term);
+    if (stop_words.Find(corpus.terms[term]) < 0) kept.push_back(term);
   }
   KeepTerms(kept, corpus);
   return corpus;
@@ -114,14 +115,24 @@ void KeepTerms(std::span<const int> kept, Corpus& corpus) {
 }
 
 SparseRows CountTerms(const Corpus& corpus) {
+  const auto terms = static_cast<int>(corpus.terms.size());
   return JoinBlocks(corpus.rows(), [&](RowRange range) {
-    SparseRows counts;
-    std::vector<std::int32_t> tokens;
+    const std::int64_t tokens = corpus.starts[range.end()] - corpus.starts[range.first];
+    SparseRows counts{.columns = std::vector<std::int32_t>(tokens), .values = std::vector<float>(tokens)};
+    std::vector<std::int32_t> seen(terms);
     for (RowIndex row = range.first; row < range.end(); ++row) {
-      tokens.assign(corpus.Row(row).begin(), corpus.Row(row).end());
-      AppendCounts(tokens, counts);
+      std::int64_t end = counts.starts.back();
+      for (const std::int32_t token : corpus.Row(row)) {
+        counts.columns[end] = token;
+        end += seen[token]++ == 0 ? 1 : 0;
+      }
+      for (std::int64_t entry = counts.starts.back(); entry < end; ++entry) {
+        counts.values[entry] = static_cast<float>(std::exchange(seen[counts.columns[entry]], 0));
+      }
+      counts.starts.push_back(end);
     }
-    return counts;
+    // Transposing twice sorts every row's columns in linear time.
+    return Transpose(SparseView::Of(Transpose(SparseView::Of(counts), terms)), static_cast<int>(range.count));
   });
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <absl/container/flat_hash_set.h>
 #include <absl/functional/function_ref.h>
 
 #include <cstdint>
@@ -28,7 +27,7 @@ struct Corpus {
 using CellReader = absl::FunctionRef<std::vector<std::string>(RowRange)>;
 
 // The words of each cell, less the stop words. If `run` is stopped, rows are missing.
-Corpus ReadWords(RowIndex rows, CellReader read, const absl::flat_hash_set<std::string>& stop_words, const Run& run);
+Corpus ReadWords(RowIndex rows, CellReader read, const Vocabulary& stop_words, const Run& run);
 // Each cell as one term, or none if it is empty.
 Corpus ReadCategories(RowIndex rows, CellReader read, const Run& run);
 

@@ -2,6 +2,7 @@
 
 #include <Eigen/Cholesky>
 #include <cmath>
+#include <limits>
 #include <utility>
 #include <vector>
 
@@ -17,6 +18,23 @@ constexpr int kRowsPerFactor = 4;
 constexpr int kMostRounds = 30;
 // Rounds end when no column's noise moves by more than this share of its variance.
 constexpr double kSettledNoise = 1e-3;
+
+// Turns wild values, which would drag the mean and every gap with it, into gaps.
+void BlankOutliers(Matrix& sample) {
+  constexpr double kWildSpreads = 1000;
+  for (int column = 0; column < sample.cols(); ++column) {
+    std::vector<double> values = PresentValues(sample, column);
+    if (values.empty()) continue;
+    const double median = LowerMedian(values);
+    std::erase(values, median);
+    if (values.empty()) continue;
+    for (double& value : values) value = std::abs(value - median);
+    const double farthest = kWildSpreads * LowerMedian(values);
+    for (double& value : sample.col(column)) {
+      if (std::abs(value - median) > farthest) value = std::numeric_limits<double>::quiet_NaN();
+    }
+  }
+}
 
 }  // namespace
 
@@ -91,12 +109,9 @@ void Imputer::Improve(const Matrix& sample) {
   SetFactors(std::move(loadings), std::move(noise));
 }
 
-absl::StatusOr<Imputer> Imputer::ByFactorAnalysis(const Matrix& sample, const Eigen::RowVectorXd& means, Run& run) {
+absl::StatusOr<Imputer> Imputer::ByFactorAnalysis(Matrix sample, const Eigen::RowVectorXd& means, Run& run) {
   Imputer imputer(means);
-  const auto most =
-      static_cast<int>(std::min<RowIndex>({kMostFactors, sample.rows() / kRowsPerFactor, sample.cols() - 1}));
-  if (most < 1) return imputer;
-
+  BlankOutliers(sample);
   // Mean-filled columns, scaled to a variance of 1.
   const ColumnMoments moments = ColumnMoments::Of(sample);
   Matrix filled = Matrix::Zero(sample.rows(), sample.cols());
@@ -109,10 +124,14 @@ absl::StatusOr<Imputer> Imputer::ByFactorAnalysis(const Matrix& sample, const Ei
     const auto cells = sample.col(column).array();
     filled.col(column) = cells.isNaN().select(0, (cells - values.mean()) * scale);
   }
+  const auto most =
+      static_cast<int>(std::min<RowIndex>({kMostFactors, sample.rows() / kRowsPerFactor, sample.cols() - 1}));
+  if (most < 1) return imputer;
+
   Run quiet = run.Quiet();
   ASSIGN_OR_RETURN(const Pca pca, FitPca(DensePoints<double>(std::move(filled)), {.components = most}, quiet));
   const auto factors = (pca.variances.array() > 1 + 1e-6).count();
-  if (factors == 0) return Imputer(means);
+  if (factors == 0) return imputer;
 
   Matrix loadings = pca.axes.leftCols(factors).cast<double>() * pca.variances.head(factors).cwiseSqrt().asDiagonal();
   Eigen::RowVectorXd noise = (1 - loadings.rowwise().squaredNorm().array()).max(0.1).transpose();

@@ -15,7 +15,7 @@ class Imputer {
 
   // Fits by expectation-maximization, with one factor for each eigenvalue of the correlation matrix above 1
   // (Kaiser's rule). NaN marks a gap. `means` stand in where the sample has no value.
-  static absl::StatusOr<Imputer> ByFactorAnalysis(const Matrix& sample, const Eigen::RowVectorXd& means, Run& run);
+  static absl::StatusOr<Imputer> ByFactorAnalysis(Matrix sample, const Eigen::RowVectorXd& means, Run& run);
 
   int factors() const { return static_cast<int>(loadings_.cols()); }
   void Fill(Eigen::Ref<Matrix> rows) const;

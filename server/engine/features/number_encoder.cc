@@ -106,8 +106,8 @@ absl::StatusOr<Imputer> FitImputer(const Selection& cells, const ColumnMoments& 
   if (options.imputation == Imputation::kMean || cells.column(0).type == ColumnType::kEmbedding || !worthwhile) {
     return Imputer(moments.Means());
   }
-  const Matrix sample = SampleNumbers(cells, complete ? 0 : RowIndex{1} << 18, 512, 4096);
-  return Imputer::ByFactorAnalysis(sample, moments.Means(), run);
+  Matrix sample = SampleNumbers(cells, complete ? 0 : RowIndex{1} << 18, 512, 4096);
+  return Imputer::ByFactorAnalysis(std::move(sample), moments.Means(), run);
 }
 
 std::string DescribeTreatment(const Column& column, Treatment treatment, std::span<const Moments> parts,

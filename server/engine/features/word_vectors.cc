@@ -85,7 +85,7 @@ struct ListedWords {
 // Lists the words of the corpus, and while there is room, those that could be words of another text.
 absl::StatusOr<ListedWords> ListWords(const Selection& cells, const Vocabulary& corpus_words,
                                       const FeatureOptions& options, Run& run) {
-  const auto stop_words = StopWords(options);
+  const Vocabulary stop_words = StopWords(options);
   ListedWords listed;
   for (std::int64_t block = 0; block < BlockCount(cells.rows()); ++block) {
     RETURN_IF_ERROR(run.Check());
@@ -94,7 +94,7 @@ absl::StatusOr<ListedWords> ListWords(const Selection& cells, const Vocabulary& 
       const RowIndex row = range.first++;
       const std::string word = FoldCase(cell);
       const bool wanted = corpus_words.Find(word) >= 0 ||
-                          (listed.words.size() < options.max_words && IsOneWord(word) && !stop_words.contains(word));
+                          (listed.words.size() < options.max_words && IsOneWord(word) && stop_words.Find(word) < 0);
       if (wanted && listed.words.Add(word) == std::ssize(listed.rows)) listed.rows.push_back(row);
     }
   }

@@ -113,9 +113,9 @@ std::string FoldCase(std::string_view text) {
   return Fold(text).toUTF8String(utf8);
 }
 
-absl::flat_hash_set<std::string> StopWords(const FeatureOptions& options) {
-  absl::flat_hash_set<std::string> words;
-  const auto add = [&](std::string_view word) { words.emplace(word.data(), word.size()); };
+Vocabulary StopWords(const FeatureOptions& options) {
+  Vocabulary words;
+  const auto add = [&](std::string_view word) { words.Add(word); };
   if (options.english_stop_words) ForEachWord(kEnglishStopWords, add);
   for (const std::string& word : options.stop_words) ForEachWord(word, add);
   return words;

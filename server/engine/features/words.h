@@ -1,12 +1,12 @@
 #pragma once
 
-#include <absl/container/flat_hash_set.h>
 #include <absl/functional/function_ref.h>
 
 #include <string>
 #include <string_view>
 
 #include "server/engine/features/feature_options.h"
+#include "server/engine/features/vocabulary.h"
 
 namespace akin {
 
@@ -18,6 +18,6 @@ void ForEachWord(std::string_view text, absl::FunctionRef<void(std::string_view)
 // `text` as ForEachWord would spell it.
 std::string FoldCase(std::string_view text);
 
-absl::flat_hash_set<std::string> StopWords(const FeatureOptions& options);
+Vocabulary StopWords(const FeatureOptions& options);
 
 }  // namespace akin

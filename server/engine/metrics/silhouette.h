@@ -13,7 +13,7 @@ namespace akin {
 
 struct SilhouetteOptions {
   // Past about this many multiplications (some 50 ms of one core), a sample of each cluster stands for it.
-  // Infinity makes the result exact on any data.
+  // The sample has at least three rows of each cluster. Infinity makes the result exact on any data.
   double max_work = 4e9;
   std::uint64_t seed = 0;
 };

@@ -1,0 +1,1 @@
+akin_add_subfolders()

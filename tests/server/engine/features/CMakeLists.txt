@@ -1,0 +1,1 @@
+akin_test(features akin_features)

@@ -1,0 +1,1 @@
+akin_test(metrics akin_metrics)
