@@ -82,6 +82,11 @@ absl::Status Connection::Execute(std::string_view sql, SqlValues values) {
   return ForEach(sql, values, [](const SqlRow&) {});
 }
 
+absl::StatusOr<bool> Connection::Change(std::string_view sql, SqlValues values) {
+  RETURN_IF_ERROR(Execute(sql, values));
+  return changes() > 0;
+}
+
 absl::StatusOr<std::int64_t> Connection::Insert(std::string_view sql, SqlValues values) {
   RETURN_IF_ERROR(Execute(sql, values));
   return sqlite3_last_insert_rowid(handle_);

@@ -61,6 +61,8 @@ class Connection {
   // Any number of statements, with no values.
   absl::Status ExecuteScript(const std::string& sql);
   absl::Status Execute(std::string_view sql, SqlValues values = {});
+  // Returns whether any row was changed.
+  absl::StatusOr<bool> Change(std::string_view sql, SqlValues values);
   // Returns the new row's id.
   absl::StatusOr<std::int64_t> Insert(std::string_view sql, SqlValues values);
   absl::Status ForEach(std::string_view sql, SqlValues values, absl::FunctionRef<void(const SqlRow&)> visit);

@@ -49,9 +49,9 @@ CREATE TABLE constraints (
 
 CREATE TABLE neighborhoods (
   campaign INTEGER NOT NULL REFERENCES campaigns ON DELETE CASCADE,
-  row INTEGER NOT NULL,
   cluster INTEGER NOT NULL,
-  PRIMARY KEY (campaign, row)
+  row INTEGER NOT NULL,
+  PRIMARY KEY (campaign, cluster, row)
 ) WITHOUT ROWID;
 
 -- A name belongs to whichever cluster holds its row.
@@ -67,7 +67,7 @@ CREATE TABLE results (
   dataset INTEGER NOT NULL REFERENCES datasets ON DELETE CASCADE,
   job INTEGER REFERENCES jobs ON DELETE CASCADE,
   current_of INTEGER REFERENCES campaigns ON DELETE CASCADE,  -- Set on a campaign's passing clusterings.
-  request_id TEXT UNIQUE,
+  key TEXT UNIQUE,  -- What makes a repeated request find this result.
   file TEXT NOT NULL,
   message BLOB NOT NULL
 );

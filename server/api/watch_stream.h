@@ -1,0 +1,42 @@
+#pragma once
+
+#include <grpcpp/support/server_callback.h>
+
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "akin/v1/job.pb.h"
+#include "server/jobs/live_job.h"
+
+namespace akin {
+
+// Sends a job's changes to one caller, with no thread of its own. A slow caller gets only the latest.
+class WatchStream final : public grpc::ServerWriteReactor<v1::Job> {
+ public:
+  // The stream keeps itself alive until gRPC is done with it.
+  static std::shared_ptr<WatchStream> Start();
+
+  // Shares ownership of the stream. Call it before handing the stream to gRPC.
+  std::shared_ptr<JobWatcher> watcher() { return {self_, &watcher_}; }
+
+  void OnWriteDone(bool ok) override;
+  void OnCancel() override;
+  void OnDone() override;
+
+ private:
+  void Offer(const absl::StatusOr<v1::Job>& job);
+  // Starts the next write or the finish, if one is due. Needs the mutex.
+  void Advance();
+
+  std::shared_ptr<WatchStream> self_;
+  JobWatcher watcher_ = [this](const absl::StatusOr<v1::Job>& job) { Offer(job); };
+  std::mutex mutex_;
+  v1::Job in_flight_;
+  std::optional<v1::Job> waiting_;
+  std::optional<grpc::Status> ending_;
+  bool writing_ = false;
+  bool finished_ = false;
+};
+
+}  // namespace akin

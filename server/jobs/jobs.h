@@ -1,0 +1,72 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <atomic>
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "akin/v1/job.pb.h"
+#include "server/common/task_queue.h"
+#include "server/jobs/live_job.h"
+#include "server/jobs/runner.h"
+#include "server/results/results.h"
+#include "storage/job_store.h"
+#include "storage/storage.h"
+
+namespace akin {
+
+struct JobQueueOptions {
+  // With more than one, a small job need not wait for a large one.
+  int concurrent_jobs = 2;
+  int max_unfinished_jobs = 1000;
+};
+
+// The logic of JobService. Safe to use from many threads.
+class Jobs {
+ public:
+  Jobs(Storage& storage, Datasets& datasets, Results& results, CampaignAnswers campaign_answers,
+       JobQueueOptions options);
+  ~Jobs() { Stop(); }
+
+  // Queues the jobs that an earlier server left unfinished.
+  absl::Status Resume();
+  // Ends every watch and gives up the running jobs, which the next server runs again.
+  void Stop();
+
+  absl::StatusOr<v1::Job> Create(const v1::CreateJobRequest& request);
+  absl::StatusOr<v1::Job> Get(const v1::GetJobRequest& request);
+  absl::StatusOr<v1::ListJobsResponse> List(const v1::ListJobsRequest& request);
+  // Calls `watcher` at once, then on each change until the job has finished or the caller lets go of it.
+  void Watch(const v1::WatchJobRequest& request, const std::shared_ptr<JobWatcher>& watcher);
+  absl::StatusOr<v1::Job> Cancel(const v1::CancelJobRequest& request);
+  absl::Status Delete(const v1::DeleteJobRequest& request);
+  absl::StatusOr<v1::ListMethodsResponse> ListMethods(const v1::ListMethodsRequest& request);
+
+ private:
+  absl::StatusOr<v1::Job> Get(std::int64_t id);
+  absl::StatusOr<v1::Job> CurrentStateOf(const job_store::Record& record);
+  std::shared_ptr<LiveJob> FindLive(std::int64_t id);
+  std::shared_ptr<LiveJob> MakeLive(std::int64_t id, v1::Job job);
+  void Enqueue(std::shared_ptr<LiveJob> live);
+  void Work(LiveJob& live);
+  // Stores the job's last state, with its result, unless another has been stored first.
+  absl::Status Finish(LiveJob& live, v1::Job job, ResultDraft* result);
+  void Retire(LiveJob& live, absl::StatusOr<v1::Job> last);
+  // Ends the jobs that `matches` with the error that it returns.
+  void RetireAll(absl::FunctionRef<absl::Status(const LiveJob&)> matches);
+
+  Database& database_;
+  Results& results_;
+  const JobRunner runner_;
+  const JobQueueOptions options_;
+  std::atomic<bool> stopped_ = false;
+  // Held from storing a new job until it is live, so that nobody sees one without the other.
+  std::mutex creation_mutex_;
+  std::mutex mutex_;
+  std::map<std::int64_t, std::shared_ptr<LiveJob>> live_;
+  TaskQueue queue_;
+};
+
+}  // namespace akin

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "akin/v1/methods.pb.h"
+#include "server/jobs/method.h"
+
+namespace akin {
+
+absl::StatusOr<Findings> RunAuto(const MethodInput& input, const v1::AutoOptions& options, Run& run);
+absl::StatusOr<Findings> RunKMeans(const MethodInput& input, const v1::KMeansOptions& options, Run& run);
+
+}  // namespace akin

@@ -1,0 +1,87 @@
+#include "server/jobs/runner.h"
+
+#include <fmt/core.h>
+
+#include <chrono>
+#include <new>
+
+#include "server/engine/core/parallel.h"
+#include "server/jobs/method_options.h"
+
+namespace akin {
+namespace {
+
+std::vector<double> ReadWeights(const StoredTable& table) {
+  if (!table.weight_column()) return {};
+  std::vector<double> weights(table.rows());
+  Eigen::Map<Matrix> column(weights.data(), table.rows(), 1);
+  table.ReadNumbers(*table.weight_column(), {0, table.rows()}, column);
+  return weights;
+}
+
+}  // namespace
+
+absl::StatusOr<v1::Job> JobRunner::Check(const v1::Job& requested) const {
+  constexpr size_t kMaxJobBytes = 1 << 20;
+  if (requested.ByteSizeLong() > kMaxJobBytes) return absl::InvalidArgumentError("A job's options may take 1 MiB.");
+  ASSIGN_OR_RETURN(const auto table, datasets_.Open(requested.dataset(), requested.dataset_revision()));
+  ASSIGN_OR_RETURN(const Method* method,
+                   FindMethod(requested.method().empty() ? Methods()[0].name : requested.method()));
+  RETURN_IF_ERROR(ParseMethodOptions(*method, requested).status());
+  if (requested.clusters() == 0 && !method->traits.chooses_clusters) {
+    return absl::InvalidArgumentError(
+        fmt::format("The method {} needs a number of clusters. Pass -k K.", method->name));
+  }
+  if (table->weight_column() && !method->traits.takes_weights) {
+    return absl::InvalidArgumentError(
+        fmt::format("The method {} cannot weigh rows. Choose another, or upload without --weight.", method->name));
+  }
+  if (requested.threads() < 0) return absl::InvalidArgumentError("--threads cannot be negative.");
+  RETURN_IF_ERROR(CheckClusterable(datasets_, *table, requested.features(), requested.clusters()));
+
+  v1::Job job;
+  job.set_dataset(table->dataset().name());
+  job.set_dataset_revision(table->dataset().revision());
+  job.set_method(std::string(method->name));
+  job.set_clusters(requested.clusters());
+  *job.mutable_options() = requested.options();
+  *job.mutable_features() = requested.features();
+  job.set_seed(requested.seed());
+  job.set_threads(requested.threads());
+  return job;
+}
+
+absl::StatusOr<JobOutcome> JobRunner::Execute(const v1::Job& job, Run& run) const {
+  absl::StatusOr<JobOutcome> outcome;
+  try {
+    WithThreads(job.threads(), [&] { outcome = Compute(job, run); });
+  } catch (const std::bad_alloc&) {
+    return absl::ResourceExhaustedError("The job needs more memory than the server has.");
+  } catch (const std::exception& error) {
+    return absl::InternalError(fmt::format("The method failed: {}", error.what()));
+  }
+  return outcome;
+}
+
+absl::StatusOr<JobOutcome> JobRunner::Compute(const v1::Job& job, Run& run) const {
+  ASSIGN_OR_RETURN(const Method* method, FindMethod(job.method()));
+  ASSIGN_OR_RETURN(const auto options, ParseMethodOptions(*method, job));
+  ASSIGN_OR_RETURN(const auto table, datasets_.Open(job.dataset(), job.dataset_revision()));
+
+  const auto started = std::chrono::steady_clock::now();
+  RETURN_IF_ERROR(run.Checkpoint("preparing features", 0, 1));
+  ASSIGN_OR_RETURN(const Featurized data, Featurize(datasets_, table, job.features(), job.seed(), run));
+  const std::vector<double> weights = ReadWeights(*table);
+  ASSIGN_OR_RETURN(
+      Findings findings,
+      method->find({data, job.clusters(), job.seed(), weights, datasets_, campaign_answers_}, *options, run));
+  JobOutcome outcome;
+  outcome.compute_seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
+
+  findings.report.set_source(job.name());
+  findings.report.set_method(job.method());
+  ASSIGN_OR_RETURN(outcome.draft, ResultDraft::Make(files_, data, findings, run));
+  return outcome;
+}
+
+}  // namespace akin

@@ -1,0 +1,7 @@
+akin_proto_library(akin_stored_proto ${PROJECT_SOURCE_DIR} server/results/stored.proto)
+target_link_libraries(akin_stored_proto PUBLIC akin_proto)
+add_dependencies(akin_stored_proto_sources akin_proto_sources)
+
+akin_library(results
+  PUBLIC akin_common akin_datasets akin_features akin_storage akin_stored_proto
+  PRIVATE akin_kmeans akin_metrics akin_questions absl::flat_hash_set)

@@ -1,0 +1,91 @@
+#include "server/results/export.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <set>
+
+#include "server/results/export_writer.h"
+
+namespace akin {
+namespace {
+
+std::string JsonArray(const Matrix& values) {
+  std::string json = "[";
+  for (const double value : values.reshaped()) {
+    if (json.size() > 1) json += ',';
+    // A float that was widened is written as the float that it was.
+    const auto narrow = static_cast<float>(value);
+    json += std::isnan(value) ? "null" : narrow == value ? fmt::to_string(narrow) : fmt::to_string(value);
+  }
+  return json + "]";
+}
+
+// CSV gets a cell as it was uploaded. JSON gets numbers and vectors as such.
+void WriteOriginal(const StoredTable& table, int index, RowIndex row, ExportWriter& writer) {
+  const Column& column = table.columns()[index];
+  if (writer.json() && !column.sparse &&
+      (column.type == ColumnType::kNumber || column.type == ColumnType::kEmbedding)) {
+    Matrix values(1, column.width);
+    table.ReadNumbers(index, {row, 1}, values);
+    return column.width == 1 ? writer.Number(values(0, 0)) : writer.Json(JsonArray(values));
+  }
+  std::string text;
+  const bool present = table.AppendOriginal(index, row, text);
+  present || !writer.json() ? writer.Text(text) : writer.Missing();
+}
+
+std::vector<std::string> ExportedColumns(const StoredTable& table, std::vector<std::string> own,
+                                         std::span<const int> originals) {
+  const std::set<std::string> reserved(own.begin(), own.end());
+  const auto name_of = [&](int column) {
+    std::string name = table.columns()[column].name;
+    if (!reserved.contains(name)) return name;
+    do name.insert(0, "input_");
+    while (table.FindColumn(name).ok());
+    return name;
+  };
+  if (table.id_column()) own.insert(own.begin() + 1, name_of(*table.id_column()));
+  for (const int column : originals) own.push_back(name_of(column));
+  return own;
+}
+
+}  // namespace
+
+absl::Status ExportAssignments(const StoredResult& result, const v1::ExportResultRequest& request,
+                               Sender<v1::ExportChunk> send) {
+  const StoredTable& table = *result.table();
+  const std::optional<int> id_column = table.id_column();
+  std::map<int, std::string> names;
+  for (const v1::Cluster& cluster : result.details().clusters()) {
+    if (!cluster.display_name().empty()) names[cluster.id()] = cluster.display_name();
+  }
+  std::vector<int> originals;
+  for (int column = 0; request.original_columns() && column < std::ssize(table.columns()); ++column) {
+    if (column != id_column) originals.push_back(column);
+  }
+  const bool named = !names.empty();
+  std::vector<std::string> own = {"row", "cluster"};
+  if (named) own.emplace_back("cluster_name");
+  own.emplace_back("confidence");
+  if (request.silhouettes()) own.emplace_back("silhouette");
+
+  ExportWriter writer(request.format(), ExportedColumns(table, own, originals), send);
+  const std::span<const std::int32_t> labels = result.labels();
+  const std::span<const float> confidences = result.confidences();
+  for (RowIndex row = 0; row < table.rows(); ++row) {
+    writer.Integer(row);
+    if (id_column) WriteOriginal(table, *id_column, row, writer);
+    writer.Integer(labels[row]);
+    if (named) writer.Text(names[labels[row]]);
+    writer.Number(confidences[row]);
+    if (request.silhouettes()) writer.Number(result.SilhouetteOf(row));
+    for (const int column : originals) WriteOriginal(table, column, row, writer);
+    RETURN_IF_ERROR(writer.EndRow());
+  }
+  return writer.Finish();
+}
+
+}  // namespace akin

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <absl/status/status.h>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "akin/v1/result.pb.h"
+#include "server/common/messages.h"
+
+namespace akin {
+
+// Writes rows as CSV or JSON Lines, a cell at a time, and sends them in chunks.
+class ExportWriter {
+ public:
+  ExportWriter(v1::ExportFormat format, const std::vector<std::string>& columns, Sender<v1::ExportChunk> send);
+
+  bool json() const { return json_; }
+
+  void Integer(std::int64_t value);
+  // NaN is a missing value. A float is written to four decimals, and a double in full.
+  void Number(float value);
+  void Number(double value);
+  // Stays text, even in a spreadsheet.
+  void Text(std::string_view text);
+  void Missing();
+  // For JSON Lines only: a cell that is JSON already.
+  void Json(std::string_view json);
+
+  absl::Status EndRow();
+  absl::Status Finish();
+
+ private:
+  void StartCell();
+
+  const bool json_;
+  const Sender<v1::ExportChunk> send_;
+  std::vector<std::string> cell_prefixes_;
+  size_t column_ = 0;
+  std::string out_;
+};
+
+}  // namespace akin

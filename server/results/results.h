@@ -1,0 +1,55 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <string_view>
+
+#include "akin/v1/result.pb.h"
+#include "server/common/call.h"
+#include "server/common/messages.h"
+#include "server/datasets/datasets.h"
+#include "server/results/draft.h"
+#include "server/results/stored_result.h"
+#include "storage/storage.h"
+
+namespace akin {
+
+// The logic of ResultService. Safe to use from many threads.
+class Results {
+ public:
+  Results(Storage& storage, Datasets& datasets);
+
+  // Cheap for a result that was opened lately.
+  absl::StatusOr<std::shared_ptr<const StoredResult>> Open(std::string_view name);
+  // The result that was stored under `key`, or null.
+  absl::StatusOr<std::shared_ptr<const StoredResult>> OpenByKey(std::string_view key);
+  // Commits a draft, unless a result has this `key` already.
+  absl::StatusOr<std::shared_ptr<const StoredResult>> Store(ResultDraft& draft, result_store::Parents parents,
+                                                            std::string_view key);
+  // Frees the memory and files of deleted results. Call it after a deletion has committed.
+  absl::Status FreeDeleted();
+
+  absl::StatusOr<v1::Result> Get(const v1::GetResultRequest& request);
+  absl::StatusOr<v1::ListResultsResponse> List(const v1::ListResultsRequest& request);
+  absl::Status Delete(const v1::DeleteResultRequest& request);
+  absl::StatusOr<v1::Result> Derive(const Call& call, const v1::DeriveResultRequest& request);
+  absl::StatusOr<v1::ListClustersResponse> ListClusters(const v1::ListClustersRequest& request);
+  absl::StatusOr<v1::ListAssignmentsResponse> ListAssignments(const v1::ListAssignmentsRequest& request);
+  absl::Status StreamAssignments(const v1::StreamAssignmentsRequest& request, Sender<v1::Assignments> send);
+  absl::Status Export(const v1::ExportResultRequest& request, Sender<v1::ExportChunk> send);
+  absl::StatusOr<v1::Assignments> Predict(const Call& call, const v1::PredictRequest& request);
+  absl::Status PredictFile(const Call& call, Receiver<v1::PredictFileRequest> receive, Sender<v1::Assignments> send);
+
+ private:
+  absl::StatusOr<result_store::Record> Find(std::int64_t id);
+
+  Storage& storage_;
+  Datasets& datasets_;
+  std::mutex mutex_;
+  std::deque<std::shared_ptr<const StoredResult>> recent_;  // The last used comes last.
+};
+
+}  // namespace akin
