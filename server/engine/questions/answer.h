@@ -25,8 +25,10 @@ struct Answer {
   Verdict verdict = Verdict::kSkip;
   // Counted from 0. Keep the numbers dense.
   int annotator = 0;
-  // No other answer overrules a ruling. Of rulings that contradict each other, the later holds.
+  // Only rulings overrule a ruling. Of two that contradict each other, the later holds.
   bool ruling = false;
+
+  bool operator==(const Answer&) const = default;
 };
 
 // The place of an answer in the sequence that the loop was given.

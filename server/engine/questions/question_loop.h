@@ -18,6 +18,8 @@
 
 namespace akin {
 
+class Planner;
+
 enum class Batching : std::uint8_t { kMatching, kTop };
 
 struct QuestionLoopOptions {
@@ -34,11 +36,10 @@ std::vector<std::string> StrategyNames();
 
 // Rows known to belong together, and known or judged to differ from the other neighborhoods.
 struct Neighborhood {
-  // The index of the first answer about any of its rows, times 2, plus 1 if that row was on the right. So it lasts
-  // as answers arrive, and when two merge the older id remains.
+  // Lasts as answers arrive; when two merge, the larger one's remains.
   int id = 0;
-  int cluster = 0;
-  std::vector<RowIndex> rows;  // In the order that they were first asked about.
+  int cluster = 0;             // Its label in a snapshot.
+  std::vector<RowIndex> rows;  // The first is a typical one.
 };
 
 // An answer that does not hold, because the others outweigh it.
@@ -117,11 +118,9 @@ class QuestionLoop {
   std::shared_ptr<const LoopSnapshot> Snapshot();
 
  private:
-  struct State;
+  explicit QuestionLoop(std::unique_ptr<Planner> planner);
 
-  explicit QuestionLoop(std::unique_ptr<State> state);
-
-  std::unique_ptr<State> state_;
+  std::unique_ptr<Planner> planner_;
 };
 
 }  // namespace akin

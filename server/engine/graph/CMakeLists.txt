@@ -1,0 +1,1 @@
+akin_library(graph PUBLIC akin_core)

@@ -1,0 +1,5 @@
+akin_library(questions
+  PUBLIC akin_core akin_features absl::flat_hash_map absl::inlined_vector
+  PRIVATE akin_graph akin_kmeans absl::flat_hash_set fmt::fmt)
+file(GLOB strategies CONFIGURE_DEPENDS strategies/*.cc)
+target_sources(akin_questions PRIVATE ${strategies})

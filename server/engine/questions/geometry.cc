@@ -1,0 +1,225 @@
+#include "server/engine/questions/geometry.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "proto/status/macros.h"
+#include "server/engine/core/distance.h"
+#include "server/engine/core/linear_algebra.h"
+#include "server/engine/core/product.h"
+#include "server/engine/graph/neighbors.h"
+#include "server/engine/graph/spectrum.h"
+#include "server/engine/kmeans/kmeans.h"
+#include "server/engine/questions/tuning.h"
+
+namespace akin {
+namespace {
+
+constexpr int kNearbyRows = 3;
+constexpr RowIndex kRowsForMedian = 256;
+
+FloatMatrix UnitRows(FloatMatrix values) {
+  for (auto row : values.rowwise()) row.normalize();
+  return values;
+}
+
+Eigen::RowVectorXf RanksOf(const FloatMatrix& sorted_columns, const Eigen::RowVectorXf& coordinates) {
+  Eigen::RowVectorXf ranks(coordinates.size());
+  for (RowIndex column = 0; column < ranks.size(); ++column) {
+    const std::span sorted(&sorted_columns(column, 0), sorted_columns.cols());
+    const auto ties = std::ranges::equal_range(sorted, coordinates[column]);
+    ranks[column] = ((ties.begin() - sorted.begin()) + (ties.size() / 2.0F)) / sorted.size();
+  }
+  return ranks;
+}
+
+View LinearView(const FloatMatrix& coordinates, const FloatMatrix& transform) {
+  return {View::Source::kLinear, transform, Product(coordinates, transform)};
+}
+
+View MinMaxView(const FloatMatrix& coordinates) {
+  const Eigen::ArrayXf ranges = coordinates.colwise().maxCoeff() - coordinates.colwise().minCoeff();
+  return LinearView(coordinates, (ranges > 0).select(ranges.inverse(), 0).matrix().asDiagonal());
+}
+
+View WhitenedView(const FloatMatrix& coordinates) {
+  const Matrix centered = (coordinates.rowwise() - coordinates.colwise().mean()).cast<double>();
+  const Eigenpairs axes = SymmetricEigenpairs(Product(centered, centered, Transposed::kLeft) / centered.rows());
+  const double ridge = std::max(0.02 * axes.values.mean(), 1e-30);
+  return LinearView(coordinates,
+                    (axes.vectors * (axes.values.array() + ridge).rsqrt().matrix().asDiagonal()).cast<float>());
+}
+
+View RankView(const FloatMatrix& coordinates) {
+  View view{View::Source::kRanks, coordinates.transpose(), coordinates};
+  for (auto column : view.transform.rowwise()) std::sort(column.data(), column.data() + column.size());
+  for (auto row : view.values.rowwise()) row = RanksOf(view.transform, row);
+  return view;
+}
+
+View SpectralView(const Spectrum& spectrum, float shift, float power) {
+  const Eigen::VectorXf weights = (spectrum.values.array() + shift).pow(-power / 2);
+  return {.source = View::Source::kNearby, .values = UnitRows(spectrum.vectors * weights.asDiagonal())};
+}
+
+// k-means, with fewer clusters if there are too few distinct rows.
+absl::StatusOr<Labels> Partition(const FloatMatrix& values, int clusters, int restarts, std::uint64_t seed, Run& run) {
+  KMeansOptions options{.clusters = clusters, .seed = seed, .restarts = restarts, .max_iterations = 30};
+  auto found = KMeans(values, options, run);
+  if (absl::IsInvalidArgument(found.status()) && clusters > 1)
+    return Partition(values, clusters / 2, restarts, seed, run);
+  RETURN_IF_ERROR(found.status());
+  return std::move(found->assignments.labels);
+}
+
+// A view whose dot product is the share of k-means runs, coarse to fine, that put two rows together.
+absl::StatusOr<View> CoAssociationView(const FloatMatrix& values, Random random, Run& run) {
+  static constexpr int kSizes[] = {2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 26};
+  View view{.source = View::Source::kNearby, .values = FloatMatrix::Zero(values.rows(), 112)};
+  int first = 0;
+  for (const int clusters : kSizes) {
+    ASSIGN_OR_RETURN(const Labels labels, Partition(values, clusters, 1, random(), run));
+    for (RowIndex row = 0; row < values.rows(); ++row) view.values(row, first + labels[row]) = 1;
+    first += clusters;
+  }
+  view.values = UnitRows(std::move(view.values));
+  return view;
+}
+
+// The median squared distance between rows that differ.
+float TypicalDistance(const FloatMatrix& values) {
+  const auto some = values.topRows(std::min(kRowsForMedian, values.rows()));
+  const FloatMatrix all = SquaredDistances(some, some);
+  std::vector<float> distances;
+  std::ranges::copy_if(std::span(all.data(), all.size()), std::back_inserter(distances),
+                       [](float d) { return d > 1e-30F; });
+  if (distances.empty()) return 1;
+  std::ranges::nth_element(distances, distances.begin() + (std::ssize(distances) / 2));
+  return distances[distances.size() / 2];
+}
+
+// `kernels` give their rates for a typical distance of 1.
+void AddView(View view, std::initializer_list<Kernel> kernels, Geometry& geometry) {
+  const float typical = view.source == View::Source::kNearby ? 1 : TypicalDistance(view.values);
+  for (Kernel kernel : kernels) {
+    kernel.view = static_cast<int>(geometry.views.size());
+    kernel.rate /= typical;
+    geometry.kernels.push_back(kernel);
+  }
+  geometry.views.push_back(std::move(view));
+}
+
+// The row of each cluster that is nearest its mean.
+std::vector<RowIndex> TypicalRows(const Sample& sample, const FloatMatrix& values, const Labels& labels) {
+  const int clusters = std::ranges::max(labels) + 1;
+  FloatMatrix means = FloatMatrix::Zero(clusters, values.cols());
+  Eigen::VectorXf sizes = Eigen::VectorXf::Zero(clusters);
+  for (RowIndex row = 0; row < values.rows(); ++row) {
+    means.row(labels[row]) += (values.row(row) - means.row(labels[row])) / ++sizes[labels[row]];
+  }
+  std::vector<RowIndex> typical(clusters);
+  std::vector<float> least(clusters, std::numeric_limits<float>::infinity());
+  for (RowIndex row = 0; row < values.rows(); ++row) {
+    const float distance = (values.row(row) - means.row(labels[row])).squaredNorm();
+    if (distance <= least[labels[row]])
+      std::tie(least[labels[row]], typical[labels[row]]) = std::pair(distance, sample.rows()[row]);
+  }
+  return typical;
+}
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<const Geometry>> Geometry::Learn(std::shared_ptr<const Points> points,
+                                                                const QuestionLoopOptions& options, Run& run) {
+  using enum Kernel::Shape;
+  Random random(options.seed);
+  Run quiet = run.Quiet();
+  auto geometry = std::make_shared<Geometry>();
+  RETURN_IF_ERROR(run.Checkpoint("preparing questions", 0, 4));
+  ASSIGN_OR_RETURN(geometry->sample, Sample::Draw(std::move(points), options.cosine, random.Fork(0), quiet));
+  const FloatMatrix& coordinates = geometry->sample.coordinates();
+  const bool table = geometry->sample.reduction().keeps_columns();
+  const View plain = LinearView(coordinates, FloatMatrix::Identity(coordinates.cols(), coordinates.cols()));
+  const View base = table ? MinMaxView(coordinates) : plain;
+
+  RETURN_IF_ERROR(run.Checkpoint("preparing questions", 1, 4));
+  ASSIGN_OR_RETURN(const Neighbors neighbors, NearestNeighbors(base.values, tuning::kNeighbors, quiet));
+  ASSIGN_OR_RETURN(
+      const Spectrum spectrum,
+      LaplacianSpectrum(AffinityGraph(neighbors),
+                        {.count = static_cast<int>(tuning::kEigenpairs), .tolerance = 0.02, .seed = random()}, quiet));
+
+  RETURN_IF_ERROR(run.Checkpoint("preparing questions", 2, 4));
+  const View smooth = SpectralView(spectrum, 0.03F, 2);
+  AddView(smooth, {{.prior = static_cast<float>(tuning::kGraphPrior)}}, *geometry);
+  AddView(SpectralView(spectrum, 0.003F, 1), {{.prior = static_cast<float>(tuning::kGraphPrior)}}, *geometry);
+  AddView(base, {{.shape = kExponential}, {.shape = kGaussian}}, *geometry);
+  for (const View* view : {&base, &smooth}) {
+    ASSIGN_OR_RETURN(View together, CoAssociationView(view->values, random.Fork(1), quiet));
+    AddView(std::move(together), {{}}, *geometry);
+  }
+  AddView(plain, {{.shape = kGaussian, .rate = 0.5}}, *geometry);
+  AddView(WhitenedView(coordinates), {{.shape = kGaussian, .rate = 0.5}}, *geometry);
+  if (table) AddView(RankView(coordinates), {{.shape = kExponential}}, *geometry);
+
+  RETURN_IF_ERROR(run.Checkpoint("preparing questions", 3, 4));
+  const int clusters = options.clusters > 0 ? options.clusters * (1 + tuning::kStartExtra) : tuning::kStartsWithoutK;
+  const FloatMatrix leading = UnitRows(spectrum.vectors.leftCols(std::min<int>(clusters, spectrum.vectors.cols())));
+  const FloatMatrix& clustered = options.cosine || tuning::kStartMode == 1 ? base.values
+                                 : tuning::kStartMode == 2                 ? leading
+                                 : tuning::kStartMode == 3                 ? geometry->views[4].values
+                                                                           : smooth.values;
+  ASSIGN_OR_RETURN(geometry->start_labels, Partition(clustered, clusters, 5, random(), quiet));
+  geometry->starts = TypicalRows(geometry->sample, base.values, geometry->start_labels);
+  return geometry;
+}
+
+LocatedRows::LocatedRows(const Geometry& geometry, std::span<const RowIndex> rows) : geometry_(geometry) {
+  std::vector<RowIndex> outside;
+  for (const RowIndex row : rows) {
+    const int place = geometry.sample.PlaceOf(row);
+    places_.push_back(place >= 0 ? place : ~static_cast<int>(outside.size()));
+    if (place < 0) outside.push_back(row);
+  }
+  if (outside.empty()) return;
+  outside_coordinates_ = geometry.sample.CoordinatesOf(outside);
+  outside_nearest_ = NearestAmong(outside_coordinates_, geometry.sample.coordinates(), kNearbyRows).rows;
+}
+
+FloatMatrix LocatedRows::Values(int view, std::span<const int> indexes) const {
+  const auto& [source, transform, known] = geometry_.views[view];
+  FloatMatrix values(indexes.size(), known.cols());
+  for (RowIndex i = 0; i < values.rows(); ++i) {
+    const int place = places_[indexes[i]];
+    if (place >= 0) {
+      values.row(i) = known.row(place);
+    } else if (source == View::Source::kLinear) {
+      values.row(i).noalias() = outside_coordinates_.row(~place) * transform;
+    } else if (source == View::Source::kRanks) {
+      values.row(i) = RanksOf(transform, outside_coordinates_.row(~place));
+    } else {
+      values.row(i) = SelectRows(known, std::span(&outside_nearest_(~place, 0), outside_nearest_.cols()))
+                          .colwise()
+                          .sum()
+                          .normalized();
+    }
+  }
+  return values;
+}
+
+int LocatedRows::StartLabel(int index) const {
+  return geometry_.start_labels[places_[index] >= 0 ? places_[index] : outside_nearest_(~places_[index], 0)];
+}
+
+FloatMatrix Similarities(const Kernel& kernel, const ConstRef<float>& rows, const ConstRef<float>& others) {
+  if (kernel.shape == Kernel::Shape::kDot) return Product(rows, others, Transposed::kRight);
+  FloatMatrix values = SquaredDistances(rows, others) * kernel.rate;
+  if (kernel.shape == Kernel::Shape::kExponential) values = values.cwiseSqrt();
+  // The floor keeps later products clear of denormal numbers, which are slow.
+  values = (-values.array().min(20)).exp();
+  return values;
+}
+
+}  // namespace akin
