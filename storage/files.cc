@@ -97,7 +97,7 @@ absl::Status FileWriter::Append(std::string_view bytes) {
     size_ += written;
   }
   // The disk works while more arrives, and no answer's commit queues behind one huge sync.
-  if (size_ - flushed_ >= kFlushBytes) {
+  if (!deferred_ && size_ - flushed_ >= kFlushBytes) {
     sync_file_range(descriptor_.get(), flushed_, size_ - flushed_, SYNC_FILE_RANGE_WRITE);
     flushed_ = size_;
   }

@@ -60,6 +60,8 @@ class FileWriter {
   // Unbuffered: pass large pieces.
   absl::Status Append(std::string_view bytes);
   std::int64_t size() const { return size_; }
+  // For a file that is unlikely to be committed: leaves it to the system when its bytes go to disk, if ever.
+  void DeferWrites() { deferred_ = true; }
   // Where what has been appended can be read, until Commit.
   const std::filesystem::path& path() const { return path_; }
 
@@ -73,6 +75,7 @@ class FileWriter {
   XXH3_state_s* checksum_;
   std::int64_t size_ = 0;
   std::int64_t flushed_ = 0;
+  bool deferred_ = false;
 };
 
 // A directory of immutable, checksummed files. Safe to use from many threads.

@@ -11,6 +11,24 @@ CREATE TABLE datasets (
   id INTEGER PRIMARY KEY AUTOINCREMENT
 );
 
+CREATE TABLE dataset_revisions (
+  dataset INTEGER NOT NULL REFERENCES datasets ON DELETE CASCADE,
+  revision INTEGER NOT NULL,
+  request_id TEXT UNIQUE,
+  message BLOB NOT NULL,
+  PRIMARY KEY (dataset, revision)
+);
+
+-- A revision is made of its own segments and those of the revisions before it.
+CREATE TABLE dataset_segments (
+  dataset INTEGER NOT NULL REFERENCES datasets ON DELETE CASCADE,
+  revision INTEGER NOT NULL,
+  part INTEGER NOT NULL,
+  first_row INTEGER NOT NULL,
+  file TEXT NOT NULL,
+  PRIMARY KEY (dataset, revision, part)
+) WITHOUT ROWID;
+
 CREATE TABLE jobs (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
   dataset INTEGER NOT NULL REFERENCES datasets ON DELETE CASCADE,

@@ -7,6 +7,8 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
+#include <span>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -19,7 +21,7 @@
 namespace akin {
 
 class OpenUploads;
-class Upload;
+class ReceivedPart;
 struct ImportedRows;
 
 // The logic of DatasetService. Safe to use from many threads.
@@ -50,10 +52,13 @@ class Datasets {
  private:
   using RevisionKey = std::pair<std::int64_t, std::int64_t>;  // The dataset's id, and the revision.
 
-  absl::StatusOr<v1::Dataset> Import(const Call& call, Upload& upload);
-  absl::StatusOr<v1::Dataset> Commit(const v1::UploadHeader& header, ImportedRows rows);
+  absl::StatusOr<std::optional<v1::Dataset>> OutcomeOf(std::string_view request_id);
+  absl::StatusOr<v1::Dataset> Store(const Call& call, const v1::UploadHeader& header, std::span<ReceivedPart> parts);
+  absl::StatusOr<v1::Dataset> Commit(const v1::UploadHeader& header, const ImportedRows& rows);
+  absl::StatusOr<RevisionKey> Resolve(std::string_view name, std::int64_t revision);
+  // The open table of this revision, or else of the nearest one before it.
+  std::shared_ptr<const StoredTable> Nearest(RevisionKey key);
   absl::StatusOr<std::shared_ptr<const StoredTable>> Load(RevisionKey key, bool verify);
-  void Remember(RevisionKey key, const std::shared_ptr<const StoredTable>& table);
 
   Storage& storage_;
   std::unique_ptr<OpenUploads> uploads_;

@@ -26,8 +26,12 @@ struct Classes {
 // of dataset(), whatever its role.
 class StoredTable final : public Table {
  public:
+  static constexpr size_t kWholeCell = -1;
+
   // Cells that no segment holds are missing. The segments of each column come in the order of their rows.
-  StoredTable(std::shared_ptr<const v1::Dataset> dataset, RowIndex rows, std::vector<Segment> segments);
+  // `missing_counts`, if given, stand in for the dataset's.
+  StoredTable(std::shared_ptr<const v1::Dataset> dataset, RowIndex rows, std::vector<Segment> segments,
+              std::span<const std::int64_t> missing_counts = {});
 
   // For new rows, its counts still describe the stored ones.
   const v1::Dataset& dataset() const { return *dataset_; }
@@ -36,7 +40,7 @@ class StoredTable final : public Table {
 
   std::vector<int> feature_columns() const;
   std::vector<int> shown_columns() const;
-  std::optional<int> id_column() const { return ColumnWithRole(v1::COLUMN_ROLE_ID); }
+  std::optional<int> id_column() const { return id_column_; }
   std::optional<int> label_column() const { return ColumnWithRole(v1::COLUMN_ROLE_LABEL); }
   // A column of numbers, none missing or negative.
   std::optional<int> weight_column() const { return ColumnWithRole(v1::COLUMN_ROLE_WEIGHT); }
@@ -52,9 +56,10 @@ class StoredTable final : public Table {
   std::vector<std::string> ReadStrings(int column, RowRange range) const override;
 
   Classes ReadClasses(int column) const;
-  // Appends a cell of any type, as it was uploaded, to `out`. Returns false if its value is missing.
-  bool AppendOriginal(int column, RowIndex row, std::string& out) const;
-  // The given columns of a row, each cut to about `max_cell_bytes`.
+  // Appends a cell of any type, as it was uploaded, to `out`, stopping soon after `max_bytes`. Returns false if its
+  // value is missing.
+  bool AppendOriginal(int column, RowIndex row, std::string& out, size_t max_bytes = kWholeCell) const;
+  // The given columns of a row, each cut to `max_cell_bytes`, or to less if there are many.
   v1::Row ReadRow(RowIndex row, std::span<const int> columns, size_t max_cell_bytes = 16 << 10) const;
 
  private:
@@ -75,6 +80,7 @@ class StoredTable final : public Table {
   std::vector<Segment> segments_;
   std::vector<Column> columns_;
   std::vector<std::vector<Piece>> pieces_;
+  std::optional<int> id_column_ = ColumnWithRole(v1::COLUMN_ROLE_ID);
 };
 
 }  // namespace akin

@@ -28,7 +28,7 @@ using ByteSink = std::function<absl::Status(std::string_view)>;
 class SegmentWriter {
  public:
   // `columns` are the dataset's columns that each batch holds. `size` bytes have gone to `sink` before.
-  SegmentWriter(std::vector<int> columns, ByteSink sink, std::int64_t size = 0);
+  SegmentWriter(std::span<const int> columns, ByteSink sink, std::int64_t size = 0);
 
   RowIndex rows() const { return rows_; }
 

@@ -1,0 +1,158 @@
+#include "server/datasets/columns/column_profile.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <functional>
+
+#include "server/datasets/columns/dates.h"
+#include "server/datasets/columns/numbers.h"
+#include "server/datasets/columns/text.h"
+
+namespace akin {
+namespace {
+
+bool IsLink(std::string_view text) { return text.starts_with("http://") || text.starts_with("https://"); }
+
+bool IsImageLink(std::string_view text) {
+  constexpr auto kExtensions =
+      std::to_array<std::string_view>({".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".svg", ".avif"});
+  if (text.starts_with("data:image/")) return true;
+  if (IsLink(text)) text = text.substr(0, text.find('?'));
+  const size_t dot = text.rfind('.');
+  return dot != std::string_view::npos && IsOneOf(text.substr(dot), kExtensions);
+}
+
+// Whether a plain number could also have a point between its thousands.
+bool LooksGrouped(std::string_view text, PlainNumber number) {
+  const double size = std::abs(number.value);
+  return text.size() > 4 && text[text.size() - 4] == '.' && number.spelling == kFixed + 3 && size >= 1 && size < 1000;
+}
+
+}  // namespace
+
+void DistinctCounter::Add(std::string_view text) { Insert(std::hash<std::string_view>()(text)); }
+
+void DistinctCounter::Merge(const DistinctCounter& other) {
+  if (other.level_ > level_) RaiseLevel(other.level_);
+  for (const std::uint64_t hash : other.hashes_) Insert(hash);
+}
+
+void DistinctCounter::Insert(std::uint64_t hash) {
+  constexpr size_t kMaxHashes = 8192;
+  if (std::countr_zero(hash) >= level_) hashes_.insert(hash);
+  while (hashes_.size() > kMaxHashes) RaiseLevel(level_ + 1);
+}
+
+void DistinctCounter::RaiseLevel(int level) {
+  level_ = level;
+  absl::erase_if(hashes_, [level](std::uint64_t hash) { return std::countr_zero(hash) < level; });
+}
+
+void ColumnProfile::Add(const Field& field, const MissingSpellings& missing_spellings) {
+  if (field.kind == Field::Kind::kText) {
+    AddText(field.text, missing_spellings);
+  } else if (field.kind != Field::Kind::kNumber) {
+    AddWidth(static_cast<int>(field.values.size()));
+  } else if (std::isnan(field.number) || missing_spellings.IsCode(field.number)) {
+    ++missing;
+  } else {
+    AddPlain(field.number);
+    if (count_distinct_numbers_) distinct.Add({reinterpret_cast<const char*>(&field.number), sizeof(double)});
+  }
+}
+
+void ColumnProfile::AddText(std::string_view text, const MissingSpellings& missing_spellings) {
+  const std::optional<PlainNumber> as_plain = ParsePlainNumber(text);
+  if (as_plain ? missing_spellings.IsCode(as_plain->value) : missing_spellings.AmongValues(text)) {
+    ++missing;
+    return;
+  }
+  if (as_plain) {
+    AddPlain(as_plain->value);
+    if (LooksGrouped(text, *as_plain)) {
+      ++either_with_point;
+    } else if (as_plain->spelling != kFixed && text.find('.') != std::string_view::npos) {
+      ++need_point;
+    }
+    const bool padded = text.size() >= 5 && text.front() == '0' && std::ranges::all_of(text, IsDigit);
+    padded_codes += padded ? 1 : 0;
+    if (padded || count_distinct_numbers_) distinct.Add(text);
+    return;
+  }
+  if (ParseVector(text, scratch_)) {
+    AddWidth(static_cast<int>(scratch_.size()));
+    return;
+  }
+  distinct.Add(text);
+  if (const std::optional<WrittenDate> date = ParseDate(text)) {
+    ++dates;
+    for (size_t i = 0; i < dates_in_order.size(); ++i) dates_in_order[i] += date->readings[i] ? 1 : 0;
+    if (std::ranges::count(date->readings, date->readings[0]) < 3) ++ordered_dates;
+  } else if (const std::optional<WrittenNumber> number = ParseWrittenNumber(text)) {
+    ++(number->unit.empty() ? numbers : measures);
+    AddUnit(number->unit);
+    if (!number->with_comma) ++need_point;
+    if (!number->with_point) ++need_comma;
+    if (number->ambiguous()) ++(text.find(',') == std::string_view::npos ? either_with_point : either_with_comma);
+  } else {
+    AddWords(text);
+  }
+}
+
+void ColumnProfile::AddPlain(double value) {
+  if (plain == 0) first_ = value;
+  consecutive_ = consecutive_ && (plain == 0 || value == last_ + 1);
+  last_ = value;
+  ++plain;
+  ++numbers;
+  if (fractions == 0 && value != std::floor(value)) ++fractions;
+  if (std::isinf(value)) ++infinite;
+}
+
+void ColumnProfile::AddWidth(int size) {
+  ++(size == 0 ? missing : vectors);
+  if (width == 0) width = size;
+  mixed_widths = mixed_widths || (size != 0 && size != width);
+}
+
+void ColumnProfile::AddUnit(std::string_view name) {
+  if (unit.empty()) unit = name;
+  mixed_units = mixed_units || (!name.empty() && name != unit);
+}
+
+void ColumnProfile::AddWords(std::string_view text) {
+  ++words;
+  if (IsImageLink(text)) ++image_links;
+  const std::string_view start = text.substr(0, 256);
+  const std::int64_t spaces = std::ranges::count(start, ' ');
+  // Chinese, Japanese and Thai have no spaces, and take three bytes a character: count two of those as a word.
+  word_breaks += spaces + (std::ranges::count_if(start, [](char c) { return (c & 0xf0) == 0xe0; }) / 2);
+}
+
+void ColumnProfile::Merge(const ColumnProfile& next) {
+  if (next.plain > 0) {
+    consecutive_ = consecutive_ && next.consecutive_ && (plain == 0 || next.first_ == last_ + 1);
+    if (plain == 0) first_ = next.first_;
+    last_ = next.last_;
+  }
+  using Self = ColumnProfile;
+  for (const auto count : {&Self::missing, &Self::numbers, &Self::measures, &Self::dates, &Self::vectors, &Self::words,
+                           &Self::plain, &Self::fractions, &Self::infinite, &Self::padded_codes, &Self::need_point,
+                           &Self::need_comma, &Self::either_with_point, &Self::either_with_comma, &Self::ordered_dates,
+                           &Self::image_links, &Self::word_breaks}) {
+    this->*count += next.*count;
+  }
+  for (size_t i = 0; i < dates_in_order.size(); ++i) dates_in_order[i] += next.dates_in_order[i];
+  AddUnit(next.unit);
+  mixed_units = mixed_units || next.mixed_units;
+  if (width == 0) width = next.width;
+  mixed_widths = mixed_widths || next.mixed_widths || (next.width != 0 && next.width != width);
+  distinct.Merge(next.distinct);
+}
+
+bool ColumnProfile::CountsRows() const {
+  return plain > 0 && plain == present() + missing && consecutive_ && (first_ == 0 || first_ == 1);
+}
+
+}  // namespace akin

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string_view>
+
+#include "akin/v1/dataset.pb.h"
+
+namespace akin {
+
+// A date, with or without a time, as seconds since 1970 under each order of its parts that makes it valid. A time
+// with no zone counts as UTC.
+struct WrittenDate {
+  std::optional<double>& In(v1::DateOrder order) { return readings[order - 1]; }
+  const std::optional<double>& In(v1::DateOrder order) const { return readings[order - 1]; }
+  // The value, if all readings agree.
+  std::optional<double> Unambiguous() const;
+
+  std::array<std::optional<double>, 3> readings;
+};
+
+inline constexpr std::array kDateOrders = {v1::DATE_ORDER_DMY, v1::DATE_ORDER_MDY, v1::DATE_ORDER_YMD};
+
+// Reads 2024-01-31, 31/01/2024, 1/31/24, 31.01.2024, 31 Jan 2024 and January 31, 2024, each with an optional time
+// and zone. A date that shows its own order has the same value in all three.
+std::optional<WrittenDate> ParseDate(std::string_view text);
+
+}  // namespace akin

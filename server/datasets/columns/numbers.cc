@@ -1,0 +1,171 @@
+#include "server/datasets/columns/numbers.h"
+
+#include <absl/strings/ascii.h>
+#include <fast_float/fast_float.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+namespace akin {
+namespace {
+
+constexpr size_t kMaxNumberBytes = 90;
+constexpr std::array<std::string_view, 9> kCurrencies = {"$", "€", "£", "¥", "₹", "₩", "₽", "R$", "US$"};
+
+std::optional<double> ParseDouble(std::string_view text) {
+  double value = 0;
+  const auto [end, error] = fast_float::from_chars(text.data(), text.data() + text.size(), value);
+  if (error == std::errc::invalid_argument || end != text.data() + text.size() || std::isnan(value))
+    return std::nullopt;
+  return value;
+}
+
+// The spelling under which printf would write a valid number's `text`.
+Spelling SpellingOf(std::string_view text, double value) {
+  if (TakePrefix(text, "-") && value == 0) return kVerbatim;
+  if (text.size() > kMaxNumberBytes || !IsDigit(text.front())) return kVerbatim;
+  const size_t whole = std::ranges::find_if_not(text, IsDigit) - text.begin();
+  const size_t exponent = std::min(text.find('e'), text.size());
+  const size_t decimals = exponent > whole ? exponent - whole - 1 : 0;
+  if ((whole > 1 && text.front() == '0') || whole > 15 || exponent == whole + 1) return kVerbatim;
+  if (exponent == text.size()) return text.find('E') == std::string_view::npos ? kFixed + decimals : kVerbatim;
+  const std::string_view power = text.substr(exponent + 1);
+  const bool usual = whole == 1 && power.size() == 3 && !IsDigit(power.front()) && power != "-00" &&
+                     (text.front() != '0' || (value == 0 && power == "+00"));
+  return usual ? kScientific + decimals : kVerbatim;
+}
+
+bool TakeSpace(std::string_view& text) {
+  return TakePrefix(text, " ") || TakePrefix(text, "\u00a0") || TakePrefix(text, "\u202f");
+}
+
+bool TakeGroupMark(std::string_view& text, char decimal_mark) {
+  return TakePrefix(text, decimal_mark == '.' ? "," : ".") || TakeSpace(text) || TakePrefix(text, "'") ||
+         TakePrefix(text, "\u2019");
+}
+
+std::string_view TakeDigits(std::string_view& text) {
+  const std::string_view digits(text.begin(), std::ranges::find_if_not(text, IsDigit));
+  text.remove_prefix(digits.size());
+  return digits;
+}
+
+// Digits in groups of three, or of two before the last as in India, then a fraction and an exponent.
+std::optional<double> ParseGrouped(std::string_view text, char decimal_mark) {
+  std::string plain(TakeDigits(text));
+  const bool may_group = !plain.empty() && plain.size() <= 3 && plain.front() != '0';
+  size_t last_group = 3;
+  while (may_group && TakeGroupMark(text, decimal_mark)) {
+    const std::string_view group = TakeDigits(text);
+    last_group = group.size();
+    if (last_group != 3 && (last_group != 2 || decimal_mark != '.')) return std::nullopt;
+    plain += group;
+  }
+  if (last_group != 3) return std::nullopt;
+  if (TakePrefix(text, {&decimal_mark, 1})) {
+    plain += '.';
+  } else if (plain.empty() || text.starts_with('.')) {
+    return std::nullopt;
+  }
+  return ParseDouble(plain += text);
+}
+
+bool TakeSign(std::string_view& text, bool& negative) {
+  if (!TakePrefix(text, "-") && !TakePrefix(text, "\u2212")) return TakePrefix(text, "+");
+  negative = true;
+  return true;
+}
+
+bool IsUnit(std::string_view text) {
+  const auto allowed = [](signed char c) {
+    return absl::ascii_isalpha(c) || c == '%' || c == '/' || c == '$' || c < 0;
+  };
+  return text.size() <= 8 && std::ranges::all_of(text, allowed);
+}
+
+}  // namespace
+
+void AppendSpelled(double value, Spelling spelling, std::string& out) {
+  std::array<char, 512> text;
+  char* const first = text.data();
+  char* const last = first + text.size();
+  if (spelling >= kScientific) {
+    out.append(first, std::to_chars(first, last, value, std::chars_format::scientific, spelling - kScientific).ptr);
+  } else if (spelling >= kFixed) {
+    out.append(first, std::to_chars(first, last, value, std::chars_format::fixed, spelling - kFixed).ptr);
+  } else if (const double size = std::abs(value); size >= 1e-4 && size < 1e16) {
+    out.append(first, std::to_chars(first, last, value, std::chars_format::fixed).ptr);
+  } else {
+    out.append(first, std::to_chars(first, last, value).ptr);
+  }
+}
+
+std::optional<PlainNumber> ParseLongNumber(std::string_view text) {
+  const std::optional<double> value = ParseDouble(text);
+  if (!value) return std::nullopt;
+  return PlainNumber{*value, SpellingOf(text, *value)};
+}
+
+bool IsCurrency(std::string_view unit) { return std::ranges::find(kCurrencies, unit) != kCurrencies.end(); }
+
+std::optional<WrittenNumber> ParseWrittenNumber(std::string_view text) {
+  if (text.size() > kMaxNumberBytes) return std::nullopt;
+  WrittenNumber number;
+  bool negative = text.starts_with('(') && TakeSuffix(text, ")") && TakePrefix(text, "(");
+  bool has_sign = negative || TakeSign(text, negative);
+  for (const std::string_view currency : kCurrencies) {
+    if (!number.unit.empty() || !TakePrefix(text, currency)) continue;
+    number.unit = currency;
+    TakeSpace(text);
+    has_sign = has_sign || TakeSign(text, negative);
+  }
+  if (text.empty() || !(IsDigit(text.front()) || text.front() == '.' || text.front() == ',')) return std::nullopt;
+
+  size_t end = std::ranges::find_if(text.rbegin(), text.rend(), IsDigit).base() - text.begin();
+  if (end + 1 == text.size() && text.back() == '.') ++end;
+  std::string_view suffix = text.substr(end);
+  TakeSpace(suffix);
+  if (!has_sign && TakePrefix(suffix, "-")) negative = true;
+  if (!suffix.empty()) {
+    if (!number.unit.empty() || !IsUnit(suffix)) return std::nullopt;
+    number.unit = suffix;
+  }
+
+  number.with_point = ParseGrouped(text.substr(0, end), '.');
+  number.with_comma = ParseGrouped(text.substr(0, end), ',');
+  if (!number.with_point && !number.with_comma) return std::nullopt;
+  if (negative && number.with_point) number.with_point = -*number.with_point;
+  if (negative && number.with_comma) number.with_comma = -*number.with_comma;
+  return number;
+}
+
+bool ParseVector(std::string_view text, std::vector<double>& values) {
+  if (!TakePrefix(text, "[") || !TakeSuffix(text, "]")) return false;
+  values.clear();
+  for (text = Trimmed(text); !text.empty(); text = Trimmed(text)) {
+    double value = 0;
+    const auto [end, error] = fast_float::from_chars(text.data(), text.data() + text.size(), value);
+    if (error == std::errc::invalid_argument) return false;
+    values.push_back(value);
+    text.remove_prefix(end - text.data());
+    if (!text.empty() && !TakePrefix(text, ",") && !absl::ascii_isspace(text.front())) return false;
+  }
+  return true;
+}
+
+void AppendVectorText(std::span<const double> values, bool as_floats, size_t max_bytes, std::string& out) {
+  const size_t start = out.size();
+  out += '[';
+  for (size_t i = 0; i < values.size() && out.size() - start <= max_bytes; ++i) {
+    if (i > 0) out += ", ";
+    if (std::array<char, 32> text; as_floats) {
+      out.append(text.data(), std::to_chars(text.data(), text.data() + text.size(), static_cast<float>(values[i])).ptr);
+    } else {
+      AppendSpelled(values[i], kShortest, out);
+    }
+  }
+  out += ']';
+}
+
+}  // namespace akin

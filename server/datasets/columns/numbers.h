@@ -1,0 +1,75 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "server/datasets/columns/text.h"
+
+namespace akin {
+
+// How to write a stored value to get its cell back, which spares storing the text. A storage format.
+using Spelling = std::uint8_t;
+inline constexpr Spelling kShortest = 0;
+inline constexpr Spelling kFixed = 1;         // Plus the number of decimals.
+inline constexpr Spelling kScientific = 101;  // Plus the number of decimals.
+inline constexpr Spelling kVerbatim = 254;    // The text is stored.
+inline constexpr Spelling kMissing = 255;     // The text is stored, and stands for no value.
+
+inline constexpr std::array<double, 16> kPowersOfTen = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                                        1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+
+void AppendSpelled(double value, Spelling spelling, std::string& out);
+
+// A number as programs write it. It may be infinite.
+struct PlainNumber {
+  double value;
+  Spelling spelling;
+};
+
+std::optional<PlainNumber> ParseLongNumber(std::string_view text);
+
+inline std::optional<PlainNumber> ParsePlainNumber(std::string_view text) {
+  // Up to 15 digits and a power of ten are both exact, so that their quotient is correctly rounded.
+  if (text.empty() || text.size() > 15) return ParseLongNumber(text);
+  const bool negative = text.front() == '-';
+  const char* const first = text.data() + (negative ? 1 : 0);
+  const char* const end = text.data() + text.size();
+  const char* at = first;
+  std::int64_t digits = 0;
+  for (; at != end && IsDigit(*at); ++at) digits = (digits * 10) + (*at - '0');
+  if (at == first || (at - first > 1 && *first == '0')) return ParseLongNumber(text);
+  std::int64_t decimals = 0;
+  if (end - at > 1 && *at == '.') {
+    decimals = end - ++at;
+    for (; at != end && IsDigit(*at); ++at) digits = (digits * 10) + (*at - '0');
+  }
+  if (at != end || (digits == 0 && negative)) return ParseLongNumber(text);
+  return PlainNumber{static_cast<double>(negative ? -digits : digits) / kPowersOfTen[decimals],
+                     static_cast<Spelling>(kFixed + decimals)};
+}
+
+// A number as people write it: "1.234,5", "(12)", "$5", "3 kg". At least one of its readings is set.
+struct WrittenNumber {
+  bool ambiguous() const { return with_point && with_comma && *with_point != *with_comma; }
+
+  std::optional<double> with_point;  // If the point is the decimal mark.
+  std::optional<double> with_comma;
+  std::string_view unit;
+};
+
+std::optional<WrittenNumber> ParseWrittenNumber(std::string_view text);
+
+bool IsCurrency(std::string_view unit);
+
+// Reads "[1, 2.5]" or "[1 2.5]".
+bool ParseVector(std::string_view text, std::vector<double>& values);
+
+// Writes "[1, 2.5]", stopping once `out` has grown by more than `max_bytes`.
+void AppendVectorText(std::span<const double> values, bool as_floats, size_t max_bytes, std::string& out);
+
+}  // namespace akin

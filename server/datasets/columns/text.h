@@ -1,0 +1,35 @@
+#pragma once
+
+#include <absl/strings/string_view.h>
+
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace akin {
+
+inline absl::string_view ForAbsl(std::string_view text) { return {text.data(), text.size()}; }
+
+inline bool IsDigit(char c) { return c >= '0' && c <= '9'; }
+
+// Removes `prefix` or `suffix` from `text`, if it is there.
+bool TakePrefix(std::string_view& text, std::string_view prefix);
+bool TakeSuffix(std::string_view& text, std::string_view suffix);
+
+// Without the spaces, no-break spaces, tabs and line ends around it.
+std::string_view Trimmed(std::string_view text);
+
+// Whether `text` is one of `words`, in either ASCII case.
+bool IsOneOf(std::string_view text, std::span<const std::string_view> words);
+
+// At most `max_bytes` of UTF-8, ending at a whole character.
+std::string_view Utf8Prefix(std::string_view text, size_t max_bytes);
+
+// The user's text, short and with control characters escaped, for a message.
+std::string Printable(std::string_view text, size_t max_bytes = 200);
+std::string Quoted(std::string_view text);
+
+// Appends `text` in Unicode's composed form, so that an accent has one spelling.
+void AppendComposed(std::string_view text, std::string& out);
+
+}  // namespace akin

@@ -1,0 +1,151 @@
+#include "server/datasets/import.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "proto/status/macros.h"
+#include "server/datasets/column_choices.h"
+#include "server/datasets/columns/limits.h"
+#include "server/datasets/read_cells.h"
+#include "server/datasets/schema_match.h"
+
+namespace akin {
+namespace {
+
+bool IsMatrixSource(const RecordSource* source) {
+  return source->outline().typed && source->outline().columns.back().width() != 1;
+}
+
+class Importer {
+ public:
+  Importer(std::span<ReceivedPart> parts, std::span<const RecordSource* const> sources, const FileStore& files)
+      : parts_(parts), sources_(sources), files_(files), counts_(parts.size()) {
+    rows_.segments.resize(parts.size());
+  }
+
+  absl::Status ReadAsNew(const v1::UploadHeader& header) {
+    ASSIGN_OR_RETURN(std::vector<std::vector<ColumnDraft>> drafts, NameColumns(sources_));
+    const bool table_and_matrix = std::ranges::any_of(sources_, IsMatrixSource) &&
+                                  std::ranges::any_of(sources_, [](auto* source) { return !source->outline().typed; });
+    for (size_t part = 0; table_and_matrix && part < parts_.size(); ++part) {
+      if (IsMatrixSource(sources_[part])) drafts[part].back().column.set_type(v1::COLUMN_TYPE_EMBEDDING);
+    }
+    RETURN_IF_ERROR(ApplyChoices(header, drafts));
+    for (size_t part = 0; part < parts_.size(); ++part)
+      RETURN_IF_ERROR(TypeAndStore(part, drafts[part], table_and_matrix));
+    return SettleRoles(header, rows_.description);
+  }
+
+  absl::Status ReadUnder(const v1::Dataset& schema) {
+    ASSIGN_OR_RETURN(const SchemaMatch match, SchemaMatch::Of(schema, sources_, SchemaMatch::Purpose::kAppend));
+    for (size_t part = 0; part < parts_.size(); ++part) {
+      RETURN_IF_ERROR(Store(part, match.bindings(part), match.RulesFor(*sources_[part])));
+    }
+    for (const std::int64_t missing : match.MissingCounts(counts_)) {
+      rows_.description.add_columns()->set_missing_count(missing);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<ImportedRows> Finish() {
+    v1::Dataset& description = rows_.description;
+    for (size_t part = 0; part < parts_.size(); ++part) {
+      description.set_size_bytes(description.size_bytes() + rows_.segments[part]->size());
+      for (const std::string& note : sources_[part]->outline().notes) description.add_notes(note);
+    }
+    if (description.ByteSizeLong() > kMaxDescriptionBytes) {
+      return absl::OutOfRangeError("The columns are too many for their names to fit in a reply. Shorten the names.");
+    }
+    return std::move(rows_);
+  }
+
+ private:
+  // Plain numbers take one pass, with the types that the first chunk shows. Anything else is profiled in full first.
+  absl::Status TypeAndStore(size_t part, std::span<const ColumnDraft> drafts, bool beside_matrix) {
+    const RecordSource& source = *sources_[part];
+    const v1::FileOptions& options = source.input().options;
+    CellRules rules{.missing = MissingSpellings({options.missing_values().begin(), options.missing_values().end()})};
+    rows_.description.mutable_missing_values()->MergeFrom(options.missing_values());
+    if (source.outline().typed) {
+      std::vector<v1::Column> columns(drafts.size());
+      std::ranges::transform(drafts, columns.begin(), &ColumnDraft::column);
+      return StoreNewColumns(part, std::move(columns), rules);
+    }
+    const Conventions conventions = {options.decimal_mark(), options.date_order(), source.outline().delimiter,
+                                     beside_matrix};
+    const Chunk first = source.ChunkAt(source.outline().records.begin);
+    ASSIGN_OR_RETURN(std::vector<ColumnProfile> profiles, ProfileColumns(source, drafts, rules.missing, first));
+    if (first.end < source.outline().records.end) {
+      rules.provisional = std::ranges::equal(drafts, profiles, [&](const auto& draft, const auto& sample) {
+        return SampleSettlesType(draft, sample, conventions);
+      });
+      if (rules.provisional) {
+        absl::Status stored = StoreNewColumns(part, TypeColumns(drafts, profiles, conventions), rules);
+        if (!absl::IsInvalidArgument(stored)) return stored;
+      }
+      rules.provisional = false;
+      ASSIGN_OR_RETURN(profiles, ProfileColumns(source, drafts, rules.missing));
+    }
+    return StoreNewColumns(part, TypeColumns(drafts, profiles, conventions), rules);
+  }
+
+  absl::Status StoreNewColumns(size_t part, std::vector<v1::Column> columns, const CellRules& rules) {
+    std::vector<Binding> bindings(columns.size());
+    for (int i = 0; i < std::ssize(columns); ++i) {
+      bindings[i] = {.index = rows_.description.columns_size() + i, .column = &columns[i], .field = i};
+    }
+    RETURN_IF_ERROR(Store(part, bindings, rules));
+    for (size_t i = 0; i < columns.size(); ++i) {
+      if (counts_[part].widths[i] == 0) {
+        return absl::InvalidArgumentError(fmt::format("{} has no INDEX:NUMBER entries.", sources_[part]->input().name));
+      }
+      columns[i].set_width(counts_[part].widths[i]);
+      columns[i].set_missing_count(counts_[part].missing[i]);
+      *rows_.description.add_columns() = std::move(columns[i]);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Store(size_t part, std::span<const Binding> bindings, const CellRules& rules) {
+    const RecordSource& source = *sources_[part];
+    std::unique_ptr<FileWriter>& file = rows_.segments[part];
+    const ByteSink sink = [&file](std::string_view bytes) { return file->Append(bytes); };
+    if (CanIndexInPlace(source, bindings) && !rules.missing.has_codes()) {
+      file = parts_[part].TakeFile();
+      ASSIGN_OR_RETURN(counts_[part], IndexInPlace(source, bindings.front(), sink));
+    } else {
+      ASSIGN_OR_RETURN(file, files_.Create());
+      ASSIGN_OR_RETURN(counts_[part], WriteSegment(source, bindings, rules, sink));
+    }
+    rows_.description.set_row_count(counts_.front().rows);
+    if (counts_[part].rows == counts_.front().rows) return absl::OkStatus();
+    return absl::InvalidArgumentError(fmt::format("{} has {} rows, but {} has {}. Joined files need the same rows.",
+                                                  sources_.front()->input().name, counts_.front().rows,
+                                                  source.input().name, counts_[part].rows));
+  }
+
+  std::span<ReceivedPart> parts_;
+  std::span<const RecordSource* const> sources_;
+  const FileStore& files_;
+  std::vector<CellCounts> counts_;
+  ImportedRows rows_;
+};
+
+}  // namespace
+
+absl::StatusOr<ImportedRows> ImportRows(const v1::UploadHeader& header, std::span<ReceivedPart> parts,
+                                        const v1::Dataset* schema, const FileStore& files, const Run& run) {
+  std::vector<std::unique_ptr<RecordSource>> owned;
+  std::vector<const RecordSource*> sources;
+  for (ReceivedPart& part : parts) {
+    ASSIGN_OR_RETURN(owned.emplace_back(), part.Open(schema, run));
+    sources.push_back(owned.back().get());
+  }
+  Importer importer(parts, sources, files);
+  RETURN_IF_ERROR(schema != nullptr ? importer.ReadUnder(*schema) : importer.ReadAsNew(header));
+  return importer.Finish();
+}
+
+}  // namespace akin

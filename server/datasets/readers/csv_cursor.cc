@@ -1,0 +1,99 @@
+#include "server/datasets/readers/csv_cursor.h"
+
+#include <absl/strings/str_replace.h>
+
+#include <algorithm>
+
+#include "server/datasets/columns/limits.h"
+#include "server/datasets/columns/text.h"
+#include "server/datasets/readers/line_source.h"
+
+namespace akin {
+namespace {
+
+constexpr size_t kNowhere = std::string_view::npos;
+
+size_t ClosingQuote(std::string_view text, size_t opening) {
+  size_t quote = text.find('"', opening + 1);
+  while (quote != kNowhere && text.substr(quote, 2) == "\"\"") quote = text.find('"', quote + 2);
+  return quote;
+}
+
+}  // namespace
+
+CsvCursor::Step CsvCursor::Next() {
+  start_ = next_;
+  if (start_ >= text_.size()) return Step::kEnd;
+  count_ = 0;
+  const std::string_view text = text_.substr(0, start_ + kMaxRecordBytes + 2);
+  const size_t line_end = LineEnd(text, start_);
+  const std::string_view line = text.substr(start_, line_end - start_);
+  Step step = Step::kRecord;
+  if (delimiter_ != ' ' && line.find('"') == kNowhere) {
+    SplitPlain(line);
+    next_ = NextLine(text, line_end);
+  } else {
+    step = SplitQuoted(text, line_end);
+  }
+  if (count_ > kMaxColumns) return Step::kTooWide;
+  return next_ - start_ > kMaxRecordBytes ? Step::kTooLong : step;
+}
+
+inline void CsvCursor::Add(std::string_view cell) {
+  if (count_ == cells_.size()) cells_.emplace_back();
+  const auto maybe_blank = [](char c) { return static_cast<signed char>(c) <= ' '; };
+  const bool padded = !cell.empty() && (maybe_blank(cell.front()) || maybe_blank(cell.back()));
+  cells_[count_++].text = padded ? Trimmed(cell) : cell;
+}
+
+void CsvCursor::SplitPlain(std::string_view line) {
+  for (size_t end = 0; count_ <= kMaxColumns && (end = line.find(delimiter_)) != kNowhere;) {
+    Add({line.data(), end});
+    line.remove_prefix(end + 1);
+  }
+  Add(line);
+}
+
+CsvCursor::Step CsvCursor::SplitQuoted(std::string_view text, size_t line_end) {
+  unescaped_.clear();
+  for (size_t at = SkipPadding(text, start_); count_ <= kMaxColumns; at = SkipPadding(text, at + 1)) {
+    size_t end = CellEnd(text.substr(0, line_end), at);
+    std::string_view cell = text.substr(at, end - at);
+    if (cell.starts_with('"')) {
+      const size_t closing = ClosingQuote(text, at);
+      if (closing == kNowhere) return Step::kUnclosedQuote;
+      const size_t last_line_end = closing < line_end ? line_end : LineEnd(text, closing);
+      const size_t quoted_end = CellEnd(text.substr(0, last_line_end), closing);
+      if (Trimmed(text.substr(closing + 1, quoted_end - closing - 1)).empty()) {
+        cell = Unescape(text.substr(at + 1, closing - at - 1));
+      } else if (closing < line_end) {
+        cell = text.substr(at, quoted_end - at);  // Prose that opens with a quotation.
+      } else {
+        return Step::kUnclosedQuote;
+      }
+      end = quoted_end;
+      line_end = last_line_end;
+    }
+    Add(cell);
+    at = end;
+    if ((delimiter_ == ' ' ? SkipPadding(text, at) : at) == line_end) break;
+  }
+  next_ = NextLine(text, line_end);
+  return Step::kRecord;
+}
+
+size_t CsvCursor::SkipPadding(std::string_view text, size_t at) const {
+  while (at < text.size() && (text[at] == ' ' || (text[at] == '\t' && delimiter_ != '\t'))) ++at;
+  return at;
+}
+
+size_t CsvCursor::CellEnd(std::string_view line, size_t at) const {
+  return std::min(delimiter_ == ' ' ? line.find_first_of(" \t", at) : line.find(delimiter_, at), line.size());
+}
+
+std::string_view CsvCursor::Unescape(std::string_view quoted) {
+  if (quoted.find('"') == kNowhere && quoted.find('\r') == kNowhere) return quoted;
+  return unescaped_.emplace_back(absl::StrReplaceAll(ForAbsl(quoted), {{"\"\"", "\""}, {"\r\n", "\n"}, {"\r", "\n"}}));
+}
+
+}  // namespace akin
