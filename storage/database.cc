@@ -70,7 +70,11 @@ absl::Status Database::CommitGroup(std::span<PendingWrite* const> group) {
   RETURN_IF_ERROR(writer_->Execute("BEGIN IMMEDIATE"));
   for (PendingWrite* write : group) {
     RETURN_IF_ERROR(writer_->Execute("SAVEPOINT one_write"));
-    write->status = write->body(*writer_);
+    try {
+      write->status = write->body(*writer_);
+    } catch (const std::exception& error) {  // It is not this thread's to throw, and the others wait.
+      write->status = absl::InternalError(error.what());
+    }
     // Some errors, a full disk among them, make SQLite roll back the whole transaction.
     if (!writer_->in_transaction()) return write->status.ok() ? absl::AbortedError("Rolled back.") : write->status;
     if (!write->status.ok()) RETURN_IF_ERROR(writer_->Execute("ROLLBACK TO one_write"));

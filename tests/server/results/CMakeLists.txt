@@ -1,0 +1,1 @@
+akin_test(results akin_results)

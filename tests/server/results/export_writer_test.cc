@@ -1,0 +1,53 @@
+#include "server/results/export_writer.h"
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+
+#include "tests/support/status.h"
+
+namespace akin {
+namespace {
+
+std::string Exported(v1::ExportFormat format, const std::function<void(ExportWriter&)>& write_cell) {
+  std::string file;
+  const auto send = [&](const v1::ExportChunk& chunk) {
+    file += chunk.data();
+    return absl::OkStatus();
+  };
+  ExportWriter writer(format, {"a"}, send);
+  write_cell(writer);
+  Must(writer.EndRow());
+  Must(writer.Finish());
+  return file;
+}
+
+std::string CsvCell(std::string_view text) {
+  const std::string file = Exported(v1::EXPORT_FORMAT_CSV, [&](ExportWriter& writer) { writer.Text(text); });
+  return file.substr(2, file.size() - 3);
+}
+
+TEST(ExportWriterTest, FormulasStayTextInASpreadsheet) {
+  for (const std::string formula : {"=1+1", "+1+1", "-1+1", "@SUM(A1)", "-A1", " =1", "-1e1+1", "-E1", "+"}) {
+    EXPECT_EQ(CsvCell(formula), formula == "+" ? "+" : "'" + formula);
+  }
+  EXPECT_EQ(CsvCell("x;=1"), "\"x;=1\"");
+  EXPECT_EQ(CsvCell("\t=1"), "\"'\t=1\"");
+}
+
+TEST(ExportWriterTest, SignedNumbersStayNumbers) {
+  for (const std::string number : {"-1", "+2.5", "-1e-5", "-.5", "-"}) EXPECT_EQ(CsvCell(number), number);
+}
+
+TEST(ExportWriterTest, CsvQuotesAsRfc4180Does) { EXPECT_EQ(CsvCell("a \"b\",\nc"), "\"a \"\"b\"\",\nc\""); }
+
+TEST(ExportWriterTest, JsonEscapesTextAndHasNullForMissing) {
+  EXPECT_EQ(Exported(v1::EXPORT_FORMAT_JSONL, [](ExportWriter& writer) { writer.Text("=\"\\\né"); }),
+            R"({"a":"=\"\\\u000aé"})"
+            "\n");
+  EXPECT_EQ(Exported(v1::EXPORT_FORMAT_JSONL, [](ExportWriter& writer) { writer.Number(std::nan("")); }),
+            "{\"a\":null}\n");
+}
+
+}  // namespace
+}  // namespace akin

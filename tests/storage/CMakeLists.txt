@@ -1,0 +1,1 @@
+akin_test(storage akin_storage)
