@@ -47,7 +47,8 @@ struct Imputer::Posterior {
   Eigen::VectorXd mean;
 };
 
-Imputer::Imputer(const Eigen::RowVectorXd& means) : means_(means), deviations_(Eigen::RowVectorXd::Ones(means.size())) {
+Imputer::Imputer(const Eigen::RowVectorXd& means)
+    : means_(means), deviations_(Eigen::RowVectorXd::Ones(means.size())), lowest_(means), highest_(means) {
   SetFactors(Matrix(means.size(), 0), deviations_);
 }
 
@@ -60,7 +61,8 @@ void Imputer::SetFactors(Matrix loadings, Eigen::RowVectorXd noise) {
 
 void Imputer::Infer(const Eigen::Ref<const Eigen::RowVectorXd>& row, Posterior& posterior) const {
   posterior.gaps.clear();
-  posterior.standardized = (row - means_).cwiseQuotient(deviations_);
+  // A column that is nearly constant in the sample would let a value outside its range outvote all the others.
+  posterior.standardized = (row.cwiseMax(lowest_).cwiseMin(highest_) - means_).cwiseQuotient(deviations_);
   posterior.precision = precision_;
   for (int column = 0; column < row.size(); ++column) {
     if (!std::isnan(row[column])) continue;
@@ -117,7 +119,10 @@ absl::StatusOr<Imputer> Imputer::ByFactorAnalysis(Matrix sample, const Eigen::Ro
   Matrix filled = Matrix::Zero(sample.rows(), sample.cols());
   for (int column = 0; column < sample.cols(); ++column) {
     const Moments& values = moments.columns[column];
-    if (values.count() > 0) imputer.means_[column] = values.mean();
+    if (values.count() == 0) continue;
+    imputer.means_[column] = values.mean();
+    imputer.lowest_[column] = values.lowest() - values.deviation();
+    imputer.highest_[column] = values.lowest() + values.range() + values.deviation();
     if (values.deviation() == 0) continue;
     imputer.deviations_[column] = values.deviation();
     const double scale = std::sqrt(static_cast<double>(sample.rows()) / values.count()) / values.deviation();
@@ -161,7 +166,12 @@ void Imputer::Fill(Eigen::Ref<Matrix> rows) const {
 
 Parameters Imputer::Save() const {
   Parameters saved{.kind = "imputer", .matrices = {{"means", means_}}};
-  if (factors() > 0) saved.matrices.insert({{"deviations", deviations_}, {"loadings", loadings_}, {"noise", noise_}});
+  if (factors() == 0) return saved;
+  saved.matrices.insert({{"deviations", deviations_},
+                         {"lowest", lowest_},
+                         {"highest", highest_},
+                         {"loadings", loadings_},
+                         {"noise", noise_}});
   return saved;
 }
 
@@ -169,6 +179,8 @@ Imputer Imputer::Load(const Parameters& saved) {
   Imputer imputer(saved.matrices.at("means"));
   if (saved.matrices.contains("loadings")) {
     imputer.deviations_ = saved.matrices.at("deviations");
+    imputer.lowest_ = saved.matrices.at("lowest");
+    imputer.highest_ = saved.matrices.at("highest");
     imputer.SetFactors(saved.matrices.at("loadings"), saved.matrices.at("noise"));
   }
   return imputer;

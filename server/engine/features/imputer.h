@@ -32,6 +32,8 @@ class Imputer {
 
   Eigen::RowVectorXd means_;
   Eigen::RowVectorXd deviations_;
+  Eigen::RowVectorXd lowest_;  // With highest_, the range in which a value is taken as evidence.
+  Eigen::RowVectorXd highest_;
   Matrix loadings_;           // Columns x factors.
   Eigen::RowVectorXd noise_;  // Its variance in each column.
   Matrix weighted_;           // The loadings over the noise.

@@ -53,8 +53,9 @@ bool PlainlyInDifferentUnits(const ColumnMoments& moments) {
   const Eigen::ArrayXd spreads = Eigen::ArrayXd::Map(deviations.data(), std::ssize(deviations));
   const Eigen::ArrayXd shares = (spreads / spreads.maxCoeff()).square();
   const double leading_columns = shares.sum() * shares.sum() / shares.square().sum();
+  std::ranges::sort(deviations);
   constexpr int kNarrowestImage = 64;
-  return spreads.maxCoeff() > 10 * LowerMedian(deviations) &&
+  return deviations.back() > 10 * deviations[(deviations.size() - 1) / 4] &&
          (moments.columns.size() < kNarrowestImage || leading_columns < 0.1 * static_cast<double>(spreads.size()));
 }
 

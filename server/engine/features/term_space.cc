@@ -67,7 +67,7 @@ absl::StatusOr<TermSpace> TermSpace::ByTfidf(SparseRows counts, int terms, const
   auto weighted = space.Weigh(std::move(counts));
   if (options.text_dimensions > 0) {
     const PcaOptions svd{
-        .components = options.text_dimensions, .center = false, .sample_rows = 200000, .seed = options.seed};
+        .components = options.text_dimensions, .center = false, .sample_rows = 100000, .seed = options.seed};
     ASSIGN_OR_RETURN(space.projection_, FitPca(*weighted, svd, run));
   }
   ASSIGN_OR_RETURN(points, space.Embed(std::move(weighted), run));

@@ -1,9 +1,11 @@
 #include "server/engine/features/words.h"
 
 #include <unicode/brkiter.h>
+#include <unicode/bytestream.h>
 #include <unicode/normalizer2.h>
 #include <unicode/uchar.h>
-#include <unicode/unistr.h>
+#include <unicode/utext.h>
+#include <unicode/utf8.h>
 
 #include <array>
 #include <memory>
@@ -40,52 +42,51 @@ constexpr std::array<char, 256> kWordBytes = [] {
   return bytes;
 }();
 
-// ICU's data is linked in, so none of its calls here can fail but for want of memory.
-icu::UnicodeString Fold(std::string_view text) {
-  UErrorCode status = U_ZERO_ERROR;
-  return icu::Normalizer2::getNFKCCasefoldInstance(status)->normalize(icu::UnicodeString::fromUTF8(text), status);
-}
-
 bool WrittenWithoutSpaces(UChar32 letter) {
+  constexpr UChar32 kStartOfThai = 0x0E00;
+  if (letter < kStartOfThai) return false;
   const int line_break = u_getIntPropertyValue(letter, UCHAR_LINE_BREAK);
   return line_break == U_LB_IDEOGRAPHIC || line_break == U_LB_COMPLEX_CONTEXT;
 }
 
-void EmitWord(const icu::UnicodeString& word, WordSink body) {
-  const bool long_enough = word.hasMoreChar32Than(0, word.length(), 1);
-  if (!long_enough && u_hasBinaryProperty(word.char32At(0), UCHAR_IDEOGRAPHIC) == 0) return;
-  std::string utf8;
-  body(word.toUTF8String(utf8));
+// The letter at `at`, which it moves past. Bytes that are not UTF-8 give U+FFFD.
+UChar32 NextLetter(std::string_view text, std::size_t& at) {
+  UChar32 letter = 0;
+  U8_NEXT_OR_FFFD(text.data(), at, text.size(), letter);
+  return letter;
 }
 
-void SplitByDictionary(const icu::UnicodeString& letters, WordSink body) {
-  thread_local const std::unique_ptr<icu::BreakIterator> breaks = [] {
-    UErrorCode status = U_ZERO_ERROR;
-    return std::unique_ptr<icu::BreakIterator>(icu::BreakIterator::createWordInstance(icu::Locale::getRoot(), status));
-  }();
-  breaks->setText(letters);
-  for (int start = breaks->first(), end = breaks->next(); end != icu::BreakIterator::DONE;
-       start = end, end = breaks->next()) {
-    EmitWord(letters.tempSubStringBetween(start, end), body);
+void EmitWord(std::string_view word, WordSink body) {
+  std::size_t at = 0;
+  const UChar32 first = NextLetter(word, at);
+  if (at < word.size() || u_hasBinaryProperty(first, UCHAR_IDEOGRAPHIC) != 0) body(word);
+}
+
+// ICU's data is linked in, so none of its calls in this file can fail but for want of memory.
+void SplitByDictionary(std::string_view letters, WordSink body) {
+  UErrorCode status = U_ZERO_ERROR;
+  thread_local const std::unique_ptr<icu::BreakIterator> breaks(
+      icu::BreakIterator::createWordInstance(icu::Locale::getRoot(), status));
+  const icu::LocalUTextPointer text(utext_openUTF8(nullptr, letters.data(), std::ssize(letters), &status));
+  breaks->setText(text.getAlias(), status);
+  for (int start = 0, end = breaks->next(); end != icu::BreakIterator::DONE; start = end, end = breaks->next()) {
+    EmitWord(letters.substr(start, end - start), body);
   }
 }
 
 void ForEachUnicodeWord(std::string_view text, WordSink body) {
-  const icu::UnicodeString folded = Fold(text);
-  for (int start = 0; start < folded.length();) {
-    int end = start;
+  const std::string folded = FoldCase(text);
+  for (std::size_t next = 0; next < folded.size();) {
+    const std::size_t start = next;
+    std::size_t end = start;
     bool unspaced = false;
-    for (; end < folded.length(); end = folded.moveIndex32(end, 1)) {
-      const UChar32 letter = folded.char32At(end);
+    for (; next < folded.size(); end = next) {
+      const UChar32 letter = NextLetter(folded, next);
       if ((U_GET_GC_MASK(letter) & (U_GC_L_MASK | U_GC_N_MASK | (end > start ? U_GC_M_MASK : 0))) == 0) break;
       unspaced = unspaced || WrittenWithoutSpaces(letter);
     }
-    if (unspaced) {
-      SplitByDictionary(folded.tempSubStringBetween(start, end), body);
-    } else if (end > start) {
-      EmitWord(folded.tempSubStringBetween(start, end), body);
-    }
-    start = folded.moveIndex32(end, 1);
+    if (end > start)
+      (unspaced ? SplitByDictionary : EmitWord)(std::string_view(folded).substr(start, end - start), body);
   }
 }
 
@@ -109,8 +110,11 @@ void ForEachWord(std::string_view text, WordSink body) {
 }
 
 std::string FoldCase(std::string_view text) {
-  std::string utf8;
-  return Fold(text).toUTF8String(utf8);
+  UErrorCode status = U_ZERO_ERROR;
+  std::string folded;
+  icu::StringByteSink<std::string> sink(&folded);
+  icu::Normalizer2::getNFKCCasefoldInstance(status)->normalizeUTF8(0, text, sink, nullptr, status);
+  return folded;
 }
 
 Vocabulary StopWords(const FeatureOptions& options) {

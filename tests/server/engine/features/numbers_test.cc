@@ -141,6 +141,11 @@ TEST(Imputation, AnOutlierDoesNotLeakIntoOtherRowsGaps) {
   EXPECT_LT(Difference(filled.topRows(100), FromFirstRow(truth).topRows(100)), 1);
 }
 
+TEST(Imputation, AValueFarOutsideTheFittedRangeDoesNotOutvoteTheRest) {
+  const FittedFeatures fitted = Fit(TableOf(FactorData()), {.scale = Scale::kStandard});
+  EXPECT_LT(std::abs(Must(TransformMatrix(*fitted.features, Matrix{{kGap, 500, 0, 0, 0, 0, 0, 0}}))(0, 0)), 2);
+}
+
 TEST(Imputation, NewRowsAreImputedEvenIfTheFittedOnesHadNoGaps) {
   const FittedFeatures fitted = Fit(TableOf(FactorData()), {.scale = Scale::kStandard});
   const Matrix rows =
