@@ -51,8 +51,9 @@ class Matcher {
     double distance = 0;
     bool settled = false;
   };
-  // Distance, whether the column is taken, and the column: a free one wins a tie, which ends the search.
-  using Step = std::tuple<double, bool, int>;
+  // Distance, whether the column is taken, the order of arrival, and the column. Counts tie all the time: then a free
+  // column ends the search, and the rest are searched breadth first.
+  using Step = std::tuple<double, bool, std::int64_t, int>;
   using Frontier = std::priority_queue<Step, std::vector<Step>, std::greater<>>;
 
   void Relax(int row, double distance, int search, Frontier& frontier) {
@@ -61,15 +62,15 @@ class Matcher {
       const double through = distance + cost - rows_[row].potential - node.potential;
       if (node.search == search && (node.settled || through >= node.distance)) return;
       node = {node.row, node.potential, search, row, through, false};
-      frontier.emplace(through, node.row != kUnmatched, column);
+      frontier.emplace(through, node.row != kUnmatched, arrivals_++, column);
     };
     for (const WeightedColumn& edge : edges_[row]) reach(edge.column, -edge.weight);
     reach(columns_ + row, 0);
   }
 
   int PopNearest(Frontier& frontier) {
-    while (nodes_[std::get<2>(frontier.top())].settled) frontier.pop();
-    const int column = std::get<2>(frontier.top());
+    while (nodes_[std::get<3>(frontier.top())].settled) frontier.pop();
+    const int column = std::get<3>(frontier.top());
     nodes_[column].settled = true;
     return column;
   }
@@ -78,6 +79,7 @@ class Matcher {
   int columns_;
   std::vector<RowNode> rows_;
   std::vector<ColumnNode> nodes_;
+  std::int64_t arrivals_ = 0;
 };
 
 }  // namespace

@@ -56,6 +56,18 @@ TEST(Agreement, CopesWithAHundredThousandClasses) {
   EXPECT_EQ(MeasureAgreement(classes, clusters).accuracy, 0.5);
 }
 
+TEST(Agreement, CopesWithVeryManyClassesThatAreUnrelatedToTheClusters) {
+  Random random(1);
+  Labels classes(300000);
+  Labels clusters(300000);
+  for (int row = 0; row < 300000; ++row) {
+    classes[row] = static_cast<std::int32_t>(random.Below(30000));
+    clusters[row] = static_cast<std::int32_t>(random.Below(30000));
+  }
+  // Nearly every class is matched, by one of its ten rows.
+  EXPECT_NEAR(MeasureAgreement(classes, clusters).accuracy, 0.1, 1e-3);
+}
+
 double CheapestByBruteForce(const Matrix& costs) {
   std::vector<int> order(std::max(costs.rows(), costs.cols()));
   std::iota(order.begin(), order.end(), 0);
