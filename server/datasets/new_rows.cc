@@ -13,19 +13,12 @@
 namespace akin {
 namespace {
 
-ByteSink AppendTo(std::string& bytes) {
-  return [&bytes](std::string_view more) {
-    bytes += more;
-    return absl::OkStatus();
-  };
-}
-
 absl::StatusOr<std::shared_ptr<const StoredTable>> ReadIntoMemory(const StoredTable& like, const RecordSource& source) {
   ASSIGN_OR_RETURN(const SchemaMatch match,
                    SchemaMatch::Of(like.dataset(), std::array{&source}, SchemaMatch::Purpose::kPredict));
   const auto bytes = std::make_shared<std::string>();
   ASSIGN_OR_RETURN(const CellCounts counts,
-                   WriteSegment(source, match.bindings(0), match.RulesFor(source), AppendTo(*bytes)));
+                   WriteSegment(source, match.bindings(0), match.RulesFor(source), AppendingTo(*bytes)));
   return std::make_shared<const StoredTable>(like.shared_dataset(), counts.rows, std::vector{Segment(*bytes, bytes, 0)},
                                              match.MissingCounts({&counts, 1}));
 }
@@ -35,7 +28,7 @@ absl::StatusOr<std::shared_ptr<const StoredTable>> ReadIntoMemory(const StoredTa
 absl::StatusOr<std::shared_ptr<const StoredTable>> ReadNewRows(const StoredTable& like, const v1::Rows& rows) {
   std::string bytes;
   TypedRows typed;
-  RETURN_IF_ERROR(typed.Add(rows, AppendTo(bytes)));
+  RETURN_IF_ERROR(typed.Add(rows, AppendingTo(bytes)));
   const Input input{.name = "The input", .bytes = bytes};
   ASSIGN_OR_RETURN(const std::unique_ptr<RecordSource> source, typed.Open(input));
   return ReadIntoMemory(like, *source);
@@ -49,7 +42,7 @@ absl::StatusOr<std::shared_ptr<const StoredTable>> ReadNewRows(const StoredTable
   std::string decoded;
   RETURN_IF_ERROR(Decode(input, kAlwaysDecompressedBytes, [&](Decoder decode) {
     std::string next;
-    RETURN_IF_ERROR(decode(AppendTo(next)));
+    RETURN_IF_ERROR(decode(AppendingTo(next)));
     input.bytes = decoded = std::move(next);
     return absl::OkStatus();
   }));

@@ -25,6 +25,13 @@ std::span<const T> TakeLast(std::string_view& bytes, size_t count) {
 
 }  // namespace
 
+ByteSink AppendingTo(std::string& bytes) {
+  return [&bytes](std::string_view more) {
+    bytes += more;
+    return absl::OkStatus();
+  };
+}
+
 SegmentWriter::SegmentWriter(std::span<const int> columns, ByteSink sink, std::int64_t size)
     : columns_(columns.begin(), columns.end()), sink_(std::move(sink)), size_(size) {}
 

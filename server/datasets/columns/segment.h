@@ -24,6 +24,8 @@ struct Batch {
 // Takes the next bytes of a file.
 using ByteSink = std::function<absl::Status(std::string_view)>;
 
+ByteSink AppendingTo(std::string& bytes);
+
 // Writes a segment: batches of cells, then their index.
 class SegmentWriter {
  public:

@@ -77,6 +77,11 @@ Sample TakeSample(const Input& input, std::int64_t begin, char delimiter) {
         row.cells.emplace_back(Utf8Prefix(cell.text, 2048));
         row.looks.push_back(LookOf(cell.text, missing));
       }
+      if (delimiter == ' ' && row.width() > 1 && row.cells.front() == "#") {  // One mark, rather than a cell.
+        row.cells.erase(row.cells.begin());
+        row.looks.erase(row.looks.begin());
+        row.cells.front().insert(0, "# ");
+      }
       cells += row.width();
       sample.values += static_cast<double>(std::ranges::count(row.looks, Look::kValue));
       if (!row.comment() || row.width() > 1) ++widths[row.width()];

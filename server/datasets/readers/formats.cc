@@ -15,7 +15,7 @@ namespace akin {
 namespace {
 
 bool IsSvmlightLine(std::string_view line) {
-  TakeWord(line);
+  if (!ParseWrittenNumber(TakeWord(line))) return false;
   const std::string_view entry = TakeWord(line);
   const size_t colon = entry.find(':');
   return colon != std::string_view::npos && (entry.starts_with("qid:") || ParsePlainNumber(entry.substr(0, colon))) &&
@@ -57,9 +57,7 @@ v1::FileFormat FormatOf(const Input& input) {
   while (text.starts_with('#')) text = Trimmed(text.substr(LineEnd(text, 0)));
   const std::string_view line = text.substr(0, LineEnd(text, 0));
   if (line.starts_with('{') || line.starts_with('[')) return v1::FILE_FORMAT_JSONL;
-  if (IsSvmlightLine(line) && ParsePlainNumber(line.substr(0, line.find_first_of(" \t")))) {
-    return v1::FILE_FORMAT_SVMLIGHT;
-  }
+  if (IsSvmlightLine(line)) return v1::FILE_FORMAT_SVMLIGHT;
   return IsGloveLine(line) ? v1::FILE_FORMAT_GLOVE : v1::FILE_FORMAT_CSV;
 }
 
