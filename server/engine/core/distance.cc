@@ -1,6 +1,7 @@
 #include "server/engine/core/distance.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "server/engine/core/highway_targets.h"
 #include "server/engine/core/parallel.h"
@@ -9,19 +10,64 @@
 #define HWY_TARGET_INCLUDE "server/engine/core/distance.cc"
 #include <hwy/foreach_target.h>
 
+// These must follow foreach_target.h.
+#include <hwy/contrib/math/math-inl.h>
+
 #include "server/engine/core/tile_kernel-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace akin::HWY_NAMESPACE {
 
-template <typename T>
-void StoreDistances(const ConstRef<T>& rows, TileView<T> others, MutableRef<T>& out) {
+using Doubles = Vector<double>;
+
+struct AddAbsoluteDifference {
+  HWY_INLINE Doubles operator()(Doubles left, Doubles right, Doubles sum) const {
+    return hn::Add(sum, hn::Abs(hn::Sub(left, right)));
+  }
+};
+
+struct KeepLargestDifference {
+  HWY_INLINE Doubles operator()(Doubles left, Doubles right, Doubles largest) const {
+    return hn::Max(largest, hn::Abs(hn::Sub(left, right)));
+  }
+};
+
+class AddPowerOfDifference {
+ public:
+  explicit AddPowerOfDifference(double order) : whole_(static_cast<int>(order)), fraction_(order - whole_) {}
+
+  HWY_NOINLINE Doubles operator()(Doubles left, Doubles right, Doubles sum) const {
+    const Tag<double> tag;
+    const Doubles size = hn::Abs(hn::Sub(left, right));
+    Doubles power = size;
+    for (int i = 1; i < whole_; ++i) power = hn::Mul(power, size);
+    if (fraction_ == 0) return hn::Add(power, sum);
+    if (fraction_ == 0.5) return hn::MulAdd(power, hn::Sqrt(size), sum);
+    const Doubles logarithm = hn::Log(tag, hn::Max(size, hn::Set(tag, 1e-300)));
+    return hn::MulAdd(power, hn::Exp(tag, hn::Mul(logarithm, hn::Set(tag, fraction_))), sum);
+  }
+
+ private:
+  int whole_;
+  double fraction_;
+};
+
+template <typename Body>
+HWY_INLINE void WithStepOfOrder(double order, const Body& body) {
+  if (order == 2) return body(AddSquaredDifference());
+  if (order == 1) return body(AddAbsoluteDifference());
+  if (std::isinf(order)) return body(KeepLargestDifference());
+  body(AddPowerOfDifference(order));
+}
+
+template <typename T, typename Step>
+void StoreDistances(const ConstRef<T>& rows, TileView<T> others, Step step, MutableRef<T>& out) {
   const Tag<T> tag;
   const RowIndex stride = out.outerStride();
   for (RowIndex first = 0; first < others.rows; first += kStripRows<T>) {
     const RowIndex count = std::min<RowIndex>(kStripRows<T>, others.rows - first);
     T* const corner = out.data() + first;
-    Sweep(StripAt(others, first), others.columns, OthersOf<T>(rows), AddSquaredDifference(),
+    Sweep(StripAt(others, first), others.columns, OthersOf<T>(rows), step,
           [&](RowIndex row, Vector<T> low, Vector<T> high) HWY_ATTR {
             T partial[kStripRows<T>];
             T* const target = count == kStripRows<T> ? corner + (row * stride) : partial;
@@ -32,12 +78,12 @@ void StoreDistances(const ConstRef<T>& rows, TileView<T> others, MutableRef<T>& 
   }
 }
 
-template <typename T>
-void StoreNearest(TileView<T> rows, const ConstRef<T>& centers, NearestOutput<T> out) {
+template <typename T, typename Step>
+void StoreNearest(TileView<T> rows, const ConstRef<T>& centers, Step step, NearestOutput<T> out) {
   for (RowIndex first = 0; first < rows.rows; first += kStripRows<T>) {
     LowestTwo<T> low_rows;
     LowestTwo<T> high_rows;
-    Sweep(StripAt(rows, first), rows.columns, OthersOf<T>(centers), AddSquaredDifference(),
+    Sweep(StripAt(rows, first), rows.columns, OthersOf<T>(centers), step,
           [&](RowIndex center, Vector<T> low, Vector<T> high) HWY_ATTR {
             low_rows.Offer(center, low);
             high_rows.Offer(center, high);
@@ -54,16 +100,16 @@ void StoreNearest(TileView<T> rows, const ConstRef<T>& centers, NearestOutput<T>
 
 // Highway dispatches plain functions only.
 void FloatDistances(const ConstRef<float>& rows, TileView<float> others, MutableRef<float>& out) {
-  StoreDistances(rows, others, out);
+  StoreDistances(rows, others, AddSquaredDifference(), out);
 }
-void DoubleDistances(const ConstRef<double>& rows, TileView<double> others, MutableRef<double>& out) {
-  StoreDistances(rows, others, out);
+void DoubleDistances(const ConstRef<double>& rows, TileView<double> others, double order, MutableRef<double>& out) {
+  WithStepOfOrder(order, [&](auto step) HWY_ATTR { StoreDistances(rows, others, step, out); });
 }
 void FloatNearest(TileView<float> rows, const ConstRef<float>& centers, NearestOutput<float> out) {
-  StoreNearest(rows, centers, out);
+  StoreNearest(rows, centers, AddSquaredDifference(), out);
 }
-void DoubleNearest(TileView<double> rows, const ConstRef<double>& centers, NearestOutput<double> out) {
-  StoreNearest(rows, centers, out);
+void DoubleNearest(TileView<double> rows, const ConstRef<double>& centers, double order, NearestOutput<double> out) {
+  WithStepOfOrder(order, [&](auto step) HWY_ATTR { StoreNearest(rows, centers, step, out); });
 }
 
 }  // namespace akin::HWY_NAMESPACE
@@ -106,7 +152,7 @@ void SquaredDistances(const ConstRef<float>& rows, TileView<float> others, Mutab
 }
 
 void SquaredDistances(const ConstRef<double>& rows, TileView<double> others, MutableRef<double> out) {
-  HWY_DYNAMIC_DISPATCH(DoubleDistances)(rows, others, out);
+  MinkowskiCosts(rows, others, 2, out);
 }
 
 void FindNearest(TileView<float> rows, const ConstRef<float>& centers, NearestOutput<float> out) {
@@ -114,7 +160,16 @@ void FindNearest(TileView<float> rows, const ConstRef<float>& centers, NearestOu
 }
 
 void FindNearest(TileView<double> rows, const ConstRef<double>& centers, NearestOutput<double> out) {
-  HWY_DYNAMIC_DISPATCH(DoubleNearest)(rows, centers, out);
+  FindMinkowskiNearest(rows, centers, 2, out);
+}
+
+void MinkowskiCosts(const ConstRef<double>& rows, TileView<double> others, double order, MutableRef<double> out) {
+  HWY_DYNAMIC_DISPATCH(DoubleDistances)(rows, others, order, out);
+}
+
+void FindMinkowskiNearest(TileView<double> rows, const ConstRef<double>& centers, double order,
+                          NearestOutput<double> out) {
+  HWY_DYNAMIC_DISPATCH(DoubleNearest)(rows, centers, order, out);
 }
 
 }  // namespace akin

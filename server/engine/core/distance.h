@@ -29,4 +29,9 @@ struct NearestOutput {
 void FindNearest(TileView<float> rows, const ConstRef<float>& centers, NearestOutput<float> out);
 void FindNearest(TileView<double> rows, const ConstRef<double>& centers, NearestOutput<double> out);
 
+// The same two for the sum of |difference|^order, or with an infinite order the largest |difference|.
+void MinkowskiCosts(const ConstRef<double>& rows, TileView<double> others, double order, MutableRef<double> out);
+void FindMinkowskiNearest(TileView<double> rows, const ConstRef<double>& centers, double order,
+                          NearestOutput<double> out);
+
 }  // namespace akin

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "server/engine/core/buffer.h"
 #include "server/engine/core/distance.h"
@@ -18,13 +19,23 @@ struct Rounding {
   float error = 0;
 };
 
+// Bounds on a row's squared distances to a set of centers.
+struct Bracket {
+  double low;   // To the nearest, at least.
+  double high;  // To the nearest, at most.
+  double rest;  // To every other, at least.
+};
+
 // Rows that are set against QuantizedRows.
 struct QuantizedCenters {
   QuantizedCenters(FloatMatrix centers, const Eigen::RowVectorXf& origin);
 
   FloatMatrix values;
   RowMatrix<std::int32_t> pairs;  // Two integers in each.
-  std::vector<Rounding> roundings;
+  std::vector<float> steps;
+  std::vector<float> lengths;
+  float longest = 0;
+  float relative_error = 0;  // The largest, as a share of the length.
 };
 
 class QuantizedRows {
@@ -32,21 +43,27 @@ class QuantizedRows {
   // Room for rows that Fill will bring. The nearer they lie to `origin`, the less is left in doubt.
   QuantizedRows(RowIndex rows, Eigen::RowVectorXf origin);
 
-  // As Tiles::Fill.
-  void Fill(RowIndex first, const ConstRef<float>& rows);
+  // As Tiles::Fill. Rows that outlive this are `lasting`, and are not copied.
+  void Fill(RowIndex first, FloatMatrixView rows, bool lasting);
 
   const Eigen::RowVectorXf& origin() const { return origin_; }
-  FloatMatrixView values() const { return {values_.data(), std::ssize(roundings_), origin_.size()}; }
+  int columns() const { return static_cast<int>(origin_.size()); }
+  const float* Row(RowIndex row) const { return tile_rows_[row / kTileRows] + ((row % kTileRows) * columns()); }
+  TileView<std::int32_t> pairs() const { return pairs_.view(); }
+  const Rounding& rounding(RowIndex row) const { return roundings_[row]; }
 
-  // As FindNearest, for a range that starts at a multiple of kTileRows. The distances are left out if `out` has no
-  // room for them, which saves reading the floats.
+  // Each range starts at a multiple of kTileRows, and each output has room for whole tiles.
+  // As FindNearest.
   void Nearest(RowRange range, const QuantizedCenters& centers, NearestOutput<float> out) const;
+  // Nearest without the distances, which saves reading most of the floats. `brackets` may be null.
+  void Assign(RowRange range, const QuantizedCenters& centers, std::int32_t* labels, Bracket* brackets) const;
   // Squared distances, centers x rows, each to within 1%, and exactly 0 between equal rows.
   void RoughDistances(RowRange range, const QuantizedCenters& centers, MutableRef<float> out) const;
 
  private:
   Eigen::RowVectorXf origin_;
-  Buffer<float> values_;
+  Buffer<float> copies_;  // Costs no memory where it is not written.
+  std::vector<const float*> tile_rows_;
   Tiles<std::int32_t> pairs_;
   std::vector<Rounding> roundings_;
 };

@@ -87,7 +87,7 @@ HWY_INLINE void SweepGroups(const T* strip, int columns, const Others<T>& others
 // the strip's two vectors of results.
 template <typename T, typename Step, typename Emit>
 HWY_INLINE void Sweep(const T* strip, int columns, const Others<T>& others, Step step, Emit&& emit) {
-  constexpr int kGroup = HWY_TARGET == HWY_AVX3 || HWY_ARCH_ARM_A64 ? 8 : 4;  // What the registers hold.
+  constexpr int kGroup = HWY_TARGET <= HWY_AVX3 || HWY_ARCH_ARM_A64 ? 8 : 4;  // What the registers hold.
   SweepGroups<kGroup>(strip, columns, others, 0, step, emit);
 }
 

@@ -32,7 +32,7 @@ absl::Status CheckKMeansOptions(const KMeansOptions& options, int columns) {
 }
 
 absl::StatusOr<Solution> BestOfRestarts(const PackedRows& packed, const KMeansOptions& options, Run& run) {
-  LloydLimits limits{.iterations = options.max_iterations};
+  LloydOptions limits{.iterations = options.max_iterations};
   if (options.tolerance > 0) {
     ASSIGN_OR_RETURN(const Solution single, SingleCluster(packed, run));
     limits.shift = options.tolerance * single.objective / single.weights[0] / packed.columns();

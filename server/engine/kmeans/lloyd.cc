@@ -21,15 +21,15 @@ void FillEmptyClusters(Partition& partition, const Matrix& centers) {
 
 }  // namespace
 
-absl::StatusOr<int> Lloyd(Partition& partition, Matrix& centers, const LloydLimits& limits, Run& run) {
-  for (int iteration = 1; iteration <= limits.iterations; ++iteration) {
+absl::StatusOr<int> Lloyd(Partition& partition, Matrix& centers, const LloydOptions& options, Run& run) {
+  for (int iteration = 1; iteration <= options.iterations; ++iteration) {
     const RowIndex moved = partition.Assign(centers, run);
-    RETURN_IF_ERROR(run.Checkpoint("Moving centers", iteration, limits.iterations));
+    RETURN_IF_ERROR(run.Checkpoint("Moving centers", iteration, options.iterations));
     FillEmptyClusters(partition, centers);
-    const double shift = partition.UpdateCenters(centers);
-    if (moved == 0 || shift <= limits.shift) return iteration;
+    const double shift = options.update ? options.update(partition, centers) : partition.UpdateCenters(centers);
+    if (moved == 0 || shift <= options.shift) return iteration;
   }
-  return limits.iterations;
+  return options.iterations;
 }
 
 }  // namespace akin

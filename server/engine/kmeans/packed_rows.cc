@@ -16,9 +16,11 @@ namespace {
 
 // Screening by 16-bit products repays its fixed costs from here on.
 constexpr int kQuantizedColumns = 48;
-constexpr int kQuantizedClusters = 12;
+constexpr int kQuantizedClusters = 32;
 
-// `kStride` apart.
+constexpr std::span<const double> kNoWeights;
+
+// `values` lie kStride apart.
 template <int kStride, typename Scalar>
 void AddValues(const Scalar* values, int columns, double factor, double* sum) {
 #pragma omp simd
@@ -46,17 +48,33 @@ class DenseProbe final : public Probe {
   DenseProbe(const Rows& rows, const Matrix& centers)
       : rows_(rows), centers_(rows.Prepare(centers)), count_(centers.rows()) {}
 
-  void Assign(RowRange range, std::int32_t* labels) const override { rows_.Assign(range, centers_, labels); }
+  void Assign(RowRange range, std::int32_t* labels, Bracket* brackets) const override {
+    rows_.CountEvaluations(range.count * count_);
+    rows_.Assign(range, centers_, labels, brackets);
+  }
+
+  void AssignGathered(std::span<const RowIndex> rows, std::int32_t* labels, Bracket* brackets) const override {
+    rows_.CountEvaluations(std::ssize(rows) * count_);
+    RowMatrix<Scalar> values(kTileRows, rows_.columns());
+    const std::unique_ptr<Rows> gathered = rows_.EmptyTile();
+    ForEachPart({0, std::ssize(rows)}, kTileRows, [&](RowRange part) {
+      for (RowIndex i = 0; i < part.count; ++i) values.row(i) = rows_.Values(rows[part.first + i]);
+      gathered->Fill(0, Eigen::Map<const RowMatrix<Scalar>>(values.data(), part.count, values.cols()), true);
+      gathered->Assign({0, part.count}, centers_, labels + part.first, brackets + part.first);
+    });
+  }
 
   void Nearest(RowRange range, NearestOutput<double> out) const override {
     Scalar distance[kBlockRows];
     Scalar second[kBlockRows];
+    rows_.CountEvaluations(range.count * count_);
     rows_.Nearest(range, centers_, {out.center, distance, second});
     AssignValues(distance, range.count, out.distance);
     AssignValues(second, range.count, out.second);
   }
 
   void Distances(RowRange range, MutableRef<double> out) const override {
+    rows_.CountEvaluations(range.count * count_);
     RowMatrix<Scalar> distances(count_, range.count);
     rows_.Distances(range, centers_, distances);
     for (RowIndex center = 0; center < count_; ++center) {
@@ -65,6 +83,7 @@ class DenseProbe final : public Probe {
   }
 
   void ScreenMoves(RowRange range, const Membership& membership, ScreenedMoves& moves) const override {
+    rows_.CountEvaluations(range.count * count_);
     Buffer<Scalar> buffer(count_ * kScreenRows);
     Eigen::Map<RowMatrix<Scalar>> distances(buffer.data(), count_, kScreenRows);
     ForEachPart(range, kScreenRows, [&](RowRange part) {
@@ -91,10 +110,11 @@ class TiledRows final : public PackedRows {
   using Scalar = Value;
   using Centers = RowMatrix<Scalar>;
 
-  TiledRows(Shape shape, std::span<const double> weights)
-      : PackedRows(shape, weights), tiles_(shape.rows, shape.columns) {}
+  // Only doubles take another order than 2.
+  TiledRows(Shape shape, std::span<const double> weights, double order = 2)
+      : PackedRows(shape, weights), tiles_(shape.rows, shape.columns), order_(order) {}
 
-  void Fill(RowIndex first, const ConstRef<Scalar>& values) { tiles_.Fill(first, values); }
+  void Fill(RowIndex first, const ConstRef<Scalar>& values, bool /*lasting*/) { tiles_.Fill(first, values); }
 
   void AddRow(RowIndex row, double factor, double* sum) const override {
     AddValues<kTileRows>(tiles_.view().Row(row).data(), columns(), factor, sum);
@@ -106,21 +126,33 @@ class TiledRows final : public PackedRows {
     return std::make_unique<DenseProbe<TiledRows>>(*this, centers);
   }
 
+  auto Values(RowIndex row) const { return tiles_.view().Row(row); }
+  auto EmptyTile() const { return std::make_unique<TiledRows>(Shape{kTileRows, columns()}, kNoWeights, order_); }
   static Centers Prepare(const Matrix& centers) { return centers.cast<Scalar>(); }
-  void Assign(RowRange range, const Centers& centers, std::int32_t* labels) const {
+  void Assign(RowRange range, const Centers& centers, std::int32_t* labels, Bracket* brackets) const {
     Scalar distance[kBlockRows];
     Scalar second[kBlockRows];
     Nearest(range, centers, {labels, distance, second});
+    SetBrackets(distance, second, range.count, brackets);
   }
   void Nearest(RowRange range, const Centers& centers, NearestOutput<Scalar> out) const {
-    FindNearest(tiles_.view().Slice(range), centers, out);
+    if constexpr (std::is_same_v<Scalar, double>) {
+      FindMinkowskiNearest(tiles_.view().Slice(range), centers, order_, out);
+    } else {
+      FindNearest(tiles_.view().Slice(range), centers, out);
+    }
   }
   void Distances(RowRange range, const Centers& centers, MutableRef<Scalar> out) const {
-    SquaredDistances(centers, tiles_.view().Slice(range), out);
+    if constexpr (std::is_same_v<Scalar, double>) {
+      MinkowskiCosts(centers, tiles_.view().Slice(range), order_, out);
+    } else {
+      SquaredDistances(centers, tiles_.view().Slice(range), out);
+    }
   }
 
  private:
   Tiles<Scalar> tiles_;
+  double order_;
 };
 
 class WideRows final : public PackedRows {
@@ -131,21 +163,28 @@ class WideRows final : public PackedRows {
   WideRows(Shape shape, std::span<const double> weights, Eigen::RowVectorXf origin)
       : PackedRows(shape, weights), rows_(shape.rows, std::move(origin)) {}
 
-  void Fill(RowIndex first, const ConstRef<float>& values) { rows_.Fill(first, values); }
+  void Fill(RowIndex first, FloatMatrixView values, bool lasting) { rows_.Fill(first, values, lasting); }
+
+  void Prefetch(RowIndex row) const override {
+    constexpr int kLineValues = 16;
+    for (int i = 0; i < std::min(columns(), 16 * kLineValues); i += kLineValues) __builtin_prefetch(rows_.Row(row) + i);
+  }
 
   void AddRow(RowIndex row, double factor, double* sum) const override {
-    AddValues<1>(rows_.values().row(row).data(), columns(), factor, sum);
+    AddValues<1>(rows_.Row(row), columns(), factor, sum);
   }
   double Distance(RowIndex row, MeanView mean) const override {
-    return DistanceToMean<1>(rows_.values().row(row).data(), columns(), mean);
+    return DistanceToMean<1>(rows_.Row(row), columns(), mean);
   }
   std::unique_ptr<const Probe> Against(const Matrix& centers) const override {
     return std::make_unique<DenseProbe<WideRows>>(*this, centers);
   }
 
+  auto Values(RowIndex row) const { return Eigen::RowVectorXf::Map(rows_.Row(row), columns()); }
+  auto EmptyTile() const { return std::make_unique<WideRows>(Shape{kTileRows, columns()}, kNoWeights, rows_.origin()); }
   Centers Prepare(const Matrix& centers) const { return {centers.cast<float>(), rows_.origin()}; }
-  void Assign(RowRange range, const Centers& centers, std::int32_t* labels) const {
-    rows_.Nearest(range, centers, {.center = labels});
+  void Assign(RowRange range, const Centers& centers, std::int32_t* labels, Bracket* brackets) const {
+    rows_.Assign(range, centers, labels, brackets);
   }
   void Nearest(RowRange range, const Centers& centers, NearestOutput<float> out) const {
     rows_.Nearest(range, centers, out);
@@ -169,7 +208,7 @@ std::unique_ptr<const PackedRows> Filled(std::unique_ptr<Rows> packed, const Poi
     RowMatrix<Scalar> scratch;
     const auto fill = [&](RowIndex first, const auto& values) {
       sum += values.squaredNorm();
-      packed->Fill(first, values);
+      packed->Fill(first, values, scratch.size() == 0);
     };
     ForEachPart(block, part_rows, [&](RowRange part) {
       if constexpr (std::is_same_v<Scalar, float>) {
@@ -238,11 +277,23 @@ absl::StatusOr<std::unique_ptr<const PackedRows>> Pack(const Points& points, std
     packed = Filled(std::make_unique<TiledRows<double>>(shape, weights), points, run);
   }
   RETURN_IF_ERROR(run.Check());
-  if (packed == nullptr) {
-    return absl::InvalidArgumentError(
-        "The squares of the values are not finite numbers. Scale the columns, so that no value passes 1e150.");
-  }
+  if (packed == nullptr) return ValuesOutOfRange();
   return packed;
+}
+
+absl::StatusOr<std::unique_ptr<const PackedRows>> PackMinkowski(const Points& points, std::span<const double> weights,
+                                                                double order, const Run& run) {
+  const PackedRows::Shape shape{points.rows(), points.columns(), static_cast<double>(points.columns())};
+  std::unique_ptr<const PackedRows> packed =
+      Filled(std::make_unique<TiledRows<double>>(shape, weights, order), points, run);
+  RETURN_IF_ERROR(run.Check());
+  if (packed == nullptr) return ValuesOutOfRange();
+  return packed;
+}
+
+absl::Status ValuesOutOfRange() {
+  return absl::InvalidArgumentError(
+      "The squares of the values are not finite numbers. Scale the columns, so that no value passes 1e150.");
 }
 
 }  // namespace akin

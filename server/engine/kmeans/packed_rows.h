@@ -2,6 +2,7 @@
 
 #include <absl/status/statusor.h>
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -9,10 +10,13 @@
 #include "server/engine/core/distance.h"
 #include "server/engine/core/matrix.h"
 #include "server/engine/core/points.h"
+#include "server/engine/core/quantized.h"
 #include "server/engine/core/run.h"
 #include "server/engine/kmeans/move_screen.h"
 
 namespace akin {
+
+enum class Precision { kFloat, kDouble };
 
 // A set of centers, made ready to be measured against packed rows. Each range starts at a multiple of kTileRows and
 // holds at most kBlockRows rows. Safe to use from many threads.
@@ -20,14 +24,24 @@ class Probe {
  public:
   virtual ~Probe() = default;
 
-  // The outputs have room for kBlockRows values.
-  virtual void Assign(RowRange range, std::int32_t* labels) const = 0;
+  // The outputs have room for PaddedToTiles(range.count) values.
+  // `brackets` may be null.
+  virtual void Assign(RowRange range, std::int32_t* labels, Bracket* brackets) const = 0;
+  // Assign for up to kBlockRows rows from anywhere.
+  virtual void AssignGathered(std::span<const RowIndex> rows, std::int32_t* labels, Bracket* brackets) const = 0;
   virtual void Nearest(RowRange range, NearestOutput<double> out) const = 0;
   // Squared distances, centers x rows, to within 1% and exactly 0 between equal rows.
   virtual void Distances(RowRange range, MutableRef<double> out) const = 0;
   // Adds the rows that would gain by a move.
   virtual void ScreenMoves(RowRange range, const Membership& membership, ScreenedMoves& moves) const = 0;
 };
+
+// The brackets of distances that are known.
+template <typename Scalar>
+void SetBrackets(const Scalar* distance, const Scalar* second, RowIndex count, Bracket* brackets) {
+  if (brackets == nullptr) return;
+  for (RowIndex i = 0; i < count; ++i) brackets[i] = {distance[i], distance[i], second[i]};
+}
 
 // A cluster's mean, as sum / weight.
 struct MeanView {
@@ -55,14 +69,21 @@ class PackedRows {
   const Shape& shape() const { return shape_; }
   RowIndex rows() const { return shape_.rows; }
   int columns() const { return shape_.columns; }
+  Precision precision() const { return shape_.rounded ? Precision::kFloat : Precision::kDouble; }
   std::span<const double> weights() const { return weights_; }
   double weight(RowIndex row) const { return weights_.empty() ? 1 : weights_[row]; }
   // Whether a row can pass through a sum of others without erasing it.
   bool allows_running_sums() const { return allows_running_sums_; }
 
+  // The distances from a row to a center that have been worked out so far.
+  std::int64_t evaluations() const { return evaluations_; }
+  void CountEvaluations(std::int64_t count) const { evaluations_.fetch_add(count, std::memory_order_relaxed); }
+
   Eigen::RowVectorXd Row(RowIndex row) const;
   Matrix Rows(std::span<const RowIndex> rows) const;
 
+  // Says that the row will soon be read.
+  virtual void Prefetch(RowIndex /*row*/) const {}
   // sum += factor * the row.
   virtual void AddRow(RowIndex row, double factor, double* sum) const = 0;
   // Squared, in double.
@@ -73,13 +94,19 @@ class PackedRows {
   Shape shape_;
   std::span<const double> weights_;
   bool allows_running_sums_;
+  mutable std::atomic<std::int64_t> evaluations_ = 0;
 };
 
-enum class Precision { kFloat, kDouble };
-
-// `clusters` says how many centers will be set against the rows. Takes double where float lacks the range, and
-// returns INVALID_ARGUMENT where double does too.
+// `points` and `weights` outlive the result. `clusters` says how many centers will be set against the rows. Takes
+// double where float lacks the range, and returns INVALID_ARGUMENT where double does too.
 absl::StatusOr<std::unique_ptr<const PackedRows>> Pack(const Points& points, std::span<const double> weights,
                                                        int clusters, Precision precision, const Run& run);
+
+// Rows whose probes measure by MinkowskiCosts in place of squared distances.
+absl::StatusOr<std::unique_ptr<const PackedRows>> PackMinkowski(const Points& points, std::span<const double> weights,
+                                                                double order, const Run& run);
+
+// The error for values whose squares overflow.
+absl::Status ValuesOutOfRange();
 
 }  // namespace akin

@@ -49,37 +49,52 @@ ClusterSums& ClusterSums::operator+=(ClusterSums& other) {
 }
 
 Partition::Partition(const PackedRows& packed, RowIndex clusters)
-    : packed_(packed),
-      clusters_(clusters),
-      span_rows_(SpanRows(packed, clusters)),
-      labels_(packed.rows(), kNoCluster) {}
+    : packed_(packed), clusters_(clusters), span_rows_(SpanRows(packed, clusters)), labels_(packed.rows(), kNoCluster) {
+  if (clusters >= NearestTracker::kFewestClusters) tracker_.emplace(packed);
+}
 
 RowIndex Partition::EmptyClusters() const { return std::ranges::count(sums_.members, 0); }
 
+RowIndex Partition::Relabel(RowRange block, const std::int32_t* nearest, ClusterSums& change) {
+  constexpr int kAhead = 4;
+  std::int32_t* const labels = &labels_[block.first];
+  std::int16_t movers[kBlockRows];
+  int count = 0;
+  for (std::int16_t i = 0; i < block.count; ++i) {
+    movers[count] = i;
+    count += static_cast<int>(nearest[i] != labels[i]);
+  }
+  if (count > 0 && packed_.allows_running_sums()) {
+    if (change.weights.empty()) change.Reset(clusters_, packed_.columns());
+    for (int mover = 0; mover < count; ++mover) {
+      if (mover + kAhead < count) packed_.Prefetch(block.first + movers[mover + kAhead]);
+      const int i = movers[mover];
+      if (labels[i] != kNoCluster) change.Add(packed_, block.first + i, -1, labels[i]);
+      change.Add(packed_, block.first + i, 1, nearest[i]);
+    }
+  }
+  std::copy_n(nearest, block.count, labels);
+  return count;
+}
+
 RowIndex Partition::Assign(const Matrix& centers, const Run& run) {
-  const auto probe = packed_.Against(centers);
+  if (tracker_) tracker_->Follow(centers, run);
+  const auto probe = tracker_ ? nullptr : packed_.Against(centers);
   const auto assign_span = [&](RowRange span) {
     SpanChange change;
-    if (run.stopped()) return change;
-    Buffer<std::int32_t> buffer(BlockCount(span.count) * kBlockRows);
-    std::int32_t* const nearest = buffer.data();
-    std::copy_n(&labels_[span.first], span.count, nearest);
-    ForEachBlock(span.count, [&](RowRange block) {
-      if (!run.stopped()) probe->Assign({span.first + block.first, block.count}, nearest + block.first);
-    });
-    std::int32_t* const labels = &labels_[span.first];
-    for (RowIndex i = 0; i < span.count; ++i) {
-      if (nearest[i] == labels[i]) [[likely]] {
-        continue;
-      }
-      if (packed_.allows_running_sums()) {
-        if (change.moved == 0) change.sums.Reset(clusters_, packed_.columns());
-        if (labels[i] != kNoCluster) change.sums.Add(packed_, span.first + i, -1, labels[i]);
-        change.sums.Add(packed_, span.first + i, 1, nearest[i]);
-      }
-      labels[i] = nearest[i];
-      ++change.moved;
+    Buffer<std::int32_t> nearest(PaddedToTiles(span.count));
+    if (tracker_) {
+      std::copy_n(&tracker_->nearest()[span.first], span.count, nearest.data());
+    } else {
+      ForEachBlock(span.count, [&](RowRange block) {
+        if (run.stopped()) return;
+        probe->Assign({span.first + block.first, block.count}, nearest.data() + block.first, nullptr);
+      });
     }
+    if (run.stopped()) return change;
+    ForEachPart(span, kBlockRows, [&](RowRange block) {
+      change.moved += Relabel(block, nearest.data() + (block.first - span.first), change.sums);
+    });
     return change;
   };
   SpanChange change = ReduceSpans(packed_.rows(), span_rows_, assign_span, [](SpanChange& left, SpanChange& right) {

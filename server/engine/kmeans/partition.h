@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "server/engine/core/matrix.h"
 #include "server/engine/core/run.h"
+#include "server/engine/kmeans/nearest_tracker.h"
 #include "server/engine/kmeans/packed_rows.h"
 
 namespace akin {
@@ -42,11 +44,15 @@ class Partition {
   double UpdateCenters(Matrix& centers) const;
 
  private:
+  // Gives a block its `nearest` labels, records that in `change`, and returns how many rows moved.
+  RowIndex Relabel(RowRange block, const std::int32_t* nearest, ClusterSums& change);
+
   const PackedRows& packed_;
   RowIndex clusters_;
   RowIndex span_rows_;
   Labels labels_;
   ClusterSums sums_;
+  std::optional<NearestTracker> tracker_;
 };
 
 }  // namespace akin

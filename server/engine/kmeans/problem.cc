@@ -87,6 +87,12 @@ absl::Status CheckProblem(const Problem& problem) {
                   distinct == 1 ? "" : "s", problem.weights.empty() ? "" : " of positive weight", distinct));
 }
 
+absl::Status RowsTooAlike(int clusters) {
+  return absl::InvalidArgumentError(fmt::format(
+      "k is {}, but the rows differ too little to form that many clusters. Scale the columns, or ask for fewer.",
+      clusters));
+}
+
 absl::StatusOr<Solution> Solve(const Problem& problem, const Run& run,
                                absl::FunctionRef<absl::StatusOr<Solution>(const PackedRows&)> method) {
   RETURN_IF_ERROR(CheckProblem(problem));
@@ -96,9 +102,7 @@ absl::StatusOr<Solution> Solve(const Problem& problem, const Run& run,
     const bool unresolved = solution.ok() ? !FloatsResolve(*solution) : absl::IsFailedPrecondition(solution.status());
     if (unresolved && packed->shape().rounded) continue;
     if (!absl::IsFailedPrecondition(solution.status())) return solution;
-    return absl::InvalidArgumentError(fmt::format(
-        "k is {}, but the rows differ too little to form that many clusters. Scale the columns, or ask for fewer.",
-        problem.clusters));
+    return RowsTooAlike(problem.clusters);
   }
 }
 

@@ -28,6 +28,9 @@ RowIndex CountDistinctRows(const Points& points, std::span<const double> weights
 // Returns INVALID_ARGUMENT for bad weights, or more clusters than distinct rows.
 absl::Status CheckProblem(const Problem& problem);
 
+// The error for rows that are distinct, but whose distances underflow.
+absl::Status RowsTooAlike(int clusters);
+
 // Checks the problem, and calls `method` on the packed rows. If its solution is finer than floats can resolve, calls it
 // again on doubles.
 absl::StatusOr<Solution> Solve(const Problem& problem, const Run& run,

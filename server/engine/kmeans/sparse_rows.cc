@@ -51,10 +51,15 @@ class SparseProbe final : public Probe {
  public:
   SparseProbe(const SparseBlocks& rows, Matrix centers) : rows_(rows), values_(std::move(centers)), centers_(values_) {}
 
-  void Assign(RowRange range, std::int32_t* labels) const override {
+  void Assign(RowRange range, std::int32_t* labels, Bracket* brackets) const override {
     double distance[kBlockRows];
     double second[kBlockRows];
     Nearest(range, {labels, distance, second});
+    SetBrackets(distance, second, range.count, brackets);
+  }
+
+  void AssignGathered(std::span<const RowIndex> rows, std::int32_t* labels, Bracket* brackets) const override {
+    for (std::size_t i = 0; i < rows.size(); ++i) Assign({rows[i], 1}, labels + i, brackets + i);
   }
 
   void Nearest(RowRange range, NearestOutput<double> out) const override {
@@ -82,6 +87,7 @@ class SparseProbe final : public Probe {
 
  private:
   void ForEachDistancePart(RowRange range, absl::FunctionRef<void(RowRange, const Matrix&)> body) const {
+    rows_.CountEvaluations(range.count * values_.rows());
     Matrix distances;
     ForEachPart(range, kScreenRows, [&](RowRange part) {
       centers_.Distances(rows_.View(part), distances);

@@ -1,3 +1,5 @@
+#define HWY_WANT_AVX3_DL
+
 #include <gtest/gtest.h>
 #include <hwy/targets.h>
 
@@ -14,9 +16,9 @@
 namespace akin {
 namespace {
 
-// Runs a test on each instruction set that this processor has.
+// Runs a test on each instruction set that this processor has. Better ones have lower bits.
 class Kernels : public testing::TestWithParam<std::int64_t> {
-  void SetUp() override { hwy::SetSupportedTargetsForTest(GetParam()); }
+  void SetUp() override { hwy::SetSupportedTargetsForTest(hwy::SupportedTargets() & -GetParam()); }
   void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
 };
 
@@ -83,12 +85,12 @@ TEST_P(Kernels, ScreeningTellsApartCentersThatRoundToTheSameIntegers) {
   const Matrix expected = PlainDistances(rows.cast<double>(), centers.cast<double>());
   for (const float origin : {0.0F, 300.0F}) {
     QuantizedRows quantized(rows.rows(), Eigen::RowVectorXf::Constant(77, origin));
-    quantized.Fill(0, rows);
+    quantized.Fill(0, FloatMatrixView(rows.data(), rows.rows(), rows.cols()), origin == 0);
     const QuantizedCenters prepared(centers, quantized.origin());
     FoundNearest found(rows.rows());
     quantized.Nearest({0, rows.rows()}, prepared, found.output());
     found.ExpectToMatch(expected);
-    quantized.Nearest({0, rows.rows()}, prepared, {.center = found.center.data()});
+    quantized.Assign({0, rows.rows()}, prepared, found.center.data(), nullptr);
     found.ExpectToMatch(expected);
 
     FloatMatrix rough(centers.rows(), rows.rows());

@@ -29,7 +29,7 @@ TEST(KMeans, FollowsTheTextbookIterationOnNarrowWideAndSparseRows) {
   for (const int columns : {3, 70}) {
     const Matrix values = Blobs(2100, columns, 20, 0.7).cast<float>().cast<double>();
     const KMeansOptions options{
-        .clusters = 13, .max_iterations = 4, .tolerance = 0, .initial_centers = values.topRows(13)};
+        .clusters = 33, .max_iterations = 4, .tolerance = 0, .initial_centers = values.topRows(33)};
     Matrix centers = options.initial_centers;
     for (int i = 0; i < options.max_iterations; ++i) centers = MeansOf(values, PlainNearest(values, centers));
     for (const auto& found : {Must(RunKMeans(values, options)), Must(RunKMeans(AsSparse(values), options))}) {
@@ -37,6 +37,21 @@ TEST(KMeans, FollowsTheTextbookIterationOnNarrowWideAndSparseRows) {
       EXPECT_EQ(found.assignments.labels, PlainNearest(values, centers));
       EXPECT_EQ(found.iterations, 4);
     }
+  }
+}
+
+TEST(KMeans, SkippingCentersThatStandStillChangesNothing) {
+  for (const int columns : {2, 48}) {
+    // Most columns are all but constant, so that rows keep moving for many iterations.
+    Matrix values = 0.01 * NormalMatrix(1500, columns, 1);
+    values.leftCols(2) *= 100;
+    values = values.cast<float>().cast<double>();
+    const KMeansOptions options{
+        .clusters = 130, .max_iterations = 8, .tolerance = 0, .initial_centers = values.topRows(130)};
+    Matrix centers = options.initial_centers;
+    for (int i = 0; i < options.max_iterations; ++i) centers = MeansOf(values, PlainNearest(values, centers));
+    EXPECT_TRUE(Must(RunKMeans(values, options)).centers.isApprox(centers, 1e-9));
+    EXPECT_TRUE(Must(RunKMeans(AsSparse(values), options)).centers.isApprox(centers, 1e-9));
   }
 }
 
