@@ -10,33 +10,33 @@
 namespace akin {
 namespace {
 
-// Each block numbers its own terms, in parallel. Joining them in order numbers the terms as one thread would.
+// Each thread numbers the terms of its own stretch of rows. Joining them in order gives the numbers that one thread
+// would, however many there are.
 template <typename Split>
 Corpus ReadTerms(RowIndex rows, CellReader read, const Split& split, const Run& run) {
-  constexpr std::int64_t kBlocksAtOnce = 64;
-  Corpus corpus;
-  Vocabulary all_terms;
-  for (std::int64_t first = 0; first < BlockCount(rows) && !run.stopped(); first += kBlocksAtOnce) {
-    std::vector<std::pair<Corpus, Vocabulary>> blocks(std::min(kBlocksAtOnce, BlockCount(rows) - first));
-    ParallelFor(std::ssize(blocks), [&](std::int64_t i) {
-      Corpus& block = blocks[i].first;
-      Vocabulary& terms = blocks[i].second;
-      for (const std::string& cell : read(BlockRange(first + i, rows))) {
-        split(cell, [&](std::string_view term) { block.tokens.push_back(terms.Add(term)); });
-        block.starts.push_back(std::ssize(block.tokens));
+  const std::int64_t blocks = BlockCount(rows);
+  const std::int64_t count = std::clamp<std::int64_t>(blocks, 1, AvailableThreads());
+  std::vector<std::pair<Corpus, Vocabulary>> stretches(count);
+  ParallelFor(count, [&](std::int64_t i) {
+    Corpus stretch;
+    Vocabulary terms;
+    for (std::int64_t block = blocks * i / count; block < blocks * (i + 1) / count && !run.stopped(); ++block) {
+      for (const std::string& cell : read(BlockRange(block, rows))) {
+        split(cell, [&](std::string_view term) { stretch.tokens.push_back(terms.Add(term)); });
+        stretch.starts.push_back(std::ssize(stretch.tokens));
       }
-    });
-    for (const auto& [block, terms] : blocks) {
-      std::vector<std::int32_t> numbers;
-      for (const std::string& term : terms.terms()) numbers.push_back(all_terms.Add(term));
-      for (const std::int64_t end : std::span(block.starts).subspan(1))
-        corpus.starts.push_back(std::ssize(corpus.tokens) + end);
-      const auto added = corpus.tokens.insert(corpus.tokens.end(), block.tokens.begin(), block.tokens.end());
-      for (std::int32_t& token : std::span(added, corpus.tokens.end())) token = numbers[token];
     }
+    stretches[i] = {std::move(stretch), std::move(terms)};
+  });
+  auto [corpus, all_terms] = std::move(stretches[0]);
+  for (const auto& [stretch, terms] : std::span(stretches).subspan(1)) {
+    std::vector<std::int32_t> numbers;
+    for (const std::string& term : terms.terms()) numbers.push_back(all_terms.Add(term));
+    for (const std::int64_t end : std::span(stretch.starts).subspan(1))
+      corpus.starts.push_back(std::ssize(corpus.tokens) + end);
+    for (const std::int32_t token : stretch.tokens) corpus.tokens.push_back(numbers[token]);
   }
-  corpus.terms = std::move(all_terms).terms();
-  return corpus;
+  return {std::move(corpus.starts), std::move(corpus.tokens), std::move(all_terms).terms()};
 }
 
 // Appends a row that counts `tokens`, which it sorts.

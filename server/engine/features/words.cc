@@ -52,7 +52,7 @@ bool WrittenWithoutSpaces(UChar32 letter) {
 // The letter at `at`, which it moves past. Bytes that are not UTF-8 give U+FFFD.
 UChar32 NextLetter(std::string_view text, std::size_t& at) {
   UChar32 letter = 0;
-  U8_NEXT_OR_FFFD(text.data(), at, text.size(), letter);
+  U8_NEXT_OR_FFFD(text.data(), at, text.size(), letter);  // NOLINT(bugprone-inc-dec-in-conditions): inside ICU.
   return letter;
 }
 
@@ -67,6 +67,7 @@ void SplitByDictionary(std::string_view letters, WordSink body) {
   UErrorCode status = U_ZERO_ERROR;
   thread_local const std::unique_ptr<icu::BreakIterator> breaks(
       icu::BreakIterator::createWordInstance(icu::Locale::getRoot(), status));
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size follows.
   const icu::LocalUTextPointer text(utext_openUTF8(nullptr, letters.data(), std::ssize(letters), &status));
   breaks->setText(text.getAlias(), status);
   for (int start = 0, end = breaks->next(); end != icu::BreakIterator::DONE; start = end, end = breaks->next()) {

@@ -1,4 +1,4 @@
-#include "server/engine/features/vocabulary.h"
+#include "server/engine/features/corpus.h"
 #include "server/engine/features/words.h"
 #include "tests/server/engine/features/tables.h"
 
@@ -63,6 +63,16 @@ TEST(Vocabulary, TellsApartTermsThatDifferInOneByteOrInLength) {
   const Vocabulary vocabulary(terms);
   for (int i = 0; i < std::ssize(terms); ++i) EXPECT_EQ(vocabulary.Find(terms[i]), i);
   EXPECT_EQ(vocabulary.Find("other"), -1);
+}
+
+TEST(Corpus, NumbersTermsByFirstAppearanceAcrossBlocks) {
+  std::vector<std::string> cells(5000);
+  for (int row = 0; row < 5000; ++row) cells[row] = "same word" + std::to_string(row / 3);
+  const auto table = StringTable(cells, ColumnType::kText);
+  const Corpus corpus = ReadWords(5000, [&](RowRange range) { return table->ReadStrings(0, range); }, {}, akin::Run());
+  for (int row = 0; row < 5000; ++row) {
+    ASSERT_THAT(std::vector(corpus.Row(row).begin(), corpus.Row(row).end()), ElementsAre(0, 1 + (row / 3)));
+  }
 }
 
 TEST(Text, TfidfMatchesScikitLearn) {
