@@ -3,19 +3,37 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
+#include <string>
 #include <utility>
 
 #include "proto/status/macros.h"
 #include "server/datasets/column_choices.h"
 #include "server/datasets/columns/limits.h"
+#include "server/datasets/columns/text.h"
 #include "server/datasets/read_cells.h"
 #include "server/datasets/schema_match.h"
+#include "server/datasets/stored_table.h"
 
 namespace akin {
 namespace {
 
 bool IsMatrixSource(const RecordSource* source) {
   return source->outline().typed && source->outline().columns.back().width() != 1;
+}
+
+absl::Status CheckSameCells(const StoredTable& table, int left, int right) {
+  for (std::int64_t block = 0; block < BlockCount(table.rows()); ++block) {
+    const RowRange range = BlockRange(block, table.rows());
+    const std::vector<std::string> lefts = table.ReadStrings(left, range);
+    const std::vector<std::string> rights = table.ReadStrings(right, range);
+    const auto [one, other] = std::ranges::mismatch(lefts, rights);
+    if (one == lefts.end()) continue;
+    return absl::InvalidArgumentError(fmt::format(
+        "In row {} the joined files have {} and {} as their {}. Sort them alike.", range.first + (one - lefts.begin()),
+        Quoted(*one), Quoted(*other), Quoted(table.columns()[left].name)));
+  }
+  return absl::OkStatus();
 }
 
 class Importer {
@@ -35,7 +53,8 @@ class Importer {
     RETURN_IF_ERROR(ApplyChoices(header, drafts));
     for (size_t part = 0; part < parts_.size(); ++part)
       RETURN_IF_ERROR(TypeAndStore(part, drafts[part], table_and_matrix));
-    return SettleRoles(header, rows_.description);
+    RETURN_IF_ERROR(SettleRoles(header, rows_.description));
+    return parts_.size() > 1 ? CheckIdsAgree(drafts) : absl::OkStatus();
   }
 
   absl::Status ReadUnder(const v1::Dataset& schema) {
@@ -89,6 +108,28 @@ class Importer {
       ASSIGN_OR_RETURN(profiles, ProfileColumns(source, drafts, rules.missing));
     }
     return StoreNewColumns(part, TypeColumns(drafts, profiles, conventions), rules);
+  }
+
+  // Parts are joined by position, so an id column that two of them have must be the same in both.
+  absl::Status CheckIdsAgree(std::span<const std::vector<ColumnDraft>> drafts) const {
+    std::vector<Segment> segments;
+    for (const std::unique_ptr<FileWriter>& file : rows_.segments) {
+      ASSIGN_OR_RETURN(const auto mapping, MappedFile::Open(file->path()));
+      segments.emplace_back(mapping->bytes(), mapping, 0);
+    }
+    const StoredTable table(std::make_shared<v1::Dataset>(rows_.description), counts_.front().rows, segments);
+    std::map<std::string_view, int> ids;
+    for (int column = 0; const std::vector<ColumnDraft>& part : drafts) {
+      const int first_of_part = column;
+      for (const ColumnDraft& draft : part) {
+        const int index = column++;
+        if (table.columns()[index].type == ColumnType::kId) ids.try_emplace(draft.heading, index);
+        const auto earlier = ids.find(draft.heading);
+        if (earlier == ids.end() || earlier->second >= first_of_part || draft.heading.empty()) continue;
+        RETURN_IF_ERROR(CheckSameCells(table, earlier->second, index));
+      }
+    }
+    return absl::OkStatus();
   }
 
   absl::Status StoreNewColumns(size_t part, std::vector<v1::Column> columns, const CellRules& rules) {

@@ -39,6 +39,12 @@ ColumnBuilder::ColumnBuilder(const v1::Column& column, const CellRules& rules)
 
 absl::Status ColumnBuilder::AddAny(const Field& field) {
   if (HoldsStrings(column_.type())) return AddString(field);
+  if (width_ > kMaxWidth || std::ssize(cells_.numbers) > kMaxBatchValues) {
+    return absl::OutOfRangeError(
+        fmt::format("cells of {} numbers are too wide to be mostly empty, and the limit is {} in any case. Save the "
+                    "data as svmlight.",
+                    width_, kMaxWidth));
+  }
   const bool is_text = field.kind == Field::Kind::kText;
   if (is_text && rules_.missing.AmongValues(field.text)) return AddMissing(field.text);
   if (field.kind == Field::Kind::kNumber && std::isnan(field.number)) return AddMissing("");

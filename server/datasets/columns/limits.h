@@ -9,6 +9,8 @@ inline constexpr std::int64_t kMaxUploadBytes = std::int64_t{64} << 30;
 inline constexpr int kMaxParts = 16;
 inline constexpr int kMaxColumns = 1 << 16;
 inline constexpr int kMaxWidth = 1 << 24;
+// What one chunk of input, about 1 MiB, may grow to when its missing vectors are filled in.
+inline constexpr std::int64_t kMaxBatchValues = 1 << 26;
 inline constexpr std::int64_t kMaxColumnNameBytes = 1 << 10;
 inline constexpr std::int64_t kMaxCellBytes = 16 << 20;
 inline constexpr std::int64_t kMaxRecordBytes = 64 << 20;

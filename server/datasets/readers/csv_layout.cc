@@ -156,7 +156,9 @@ bool IsHeaderBelowTitle(SampleRows above, SampleRows rows, int width) {
   const bool over_values = CountAboveValues(rows, Look::kWord) > 0;
   if (header.has_values() && !header.after_blank && !over_values) return false;
   return std::ranges::all_of(above, [&](const SampleRow& row) {
-    if (row.comment() && !row.has_values()) return true;
+    if (row.comment() && !row.has_values() && (over_values || row.width() != width)) return true;
+    if (row.width() == width && row.filled() == width - 1 && row.cells.front().empty())
+      return false;  // Above an index.
     if (row.filled() >= header.filled() || (row.width() == width && row.has_values() && row.filled() > 2)) return false;
     return over_values || (row.filled() == 1 && (header.after_blank || row.width() == width || width > 2));
   });
@@ -204,6 +206,21 @@ bool NamesKnownColumn(const SampleRow& row, const v1::Dataset& schema) {
   return std::ranges::any_of(schema.columns(), [&](const v1::Column& column) {
     return !ParsePlainNumber(column.name()) && cells.contains(column.name());
   });
+}
+
+// Whether the first of `rows` has words or dashes above values, and nothing else.
+bool StartsWithUnits(SampleRows rows) {
+  if (rows.size() < 3) return false;
+  const SampleRow& first = rows.front();
+  int units = 0;
+  for (int column = 0; column < first.width(); ++column) {
+    const std::string& cell = first.cells[column];
+    if (cell.empty()) continue;
+    const bool above_values = HoldsValues(rows.subspan(1), column);
+    if (cell != "-" && (first.look(column) != Look::kWord || !above_values)) return false;
+    units += above_values ? 1 : 0;
+  }
+  return units >= 2;
 }
 
 bool RecursBelow(SampleRows rows) {
@@ -260,6 +277,11 @@ absl::StatusOr<Outline> FindCsvLayout(const RecordSource& source) {
   outline.records.begin = *header ? first.end : first.start;
   if (!*header && !input.options.has_header()) {
     outline.notes.push_back(fmt::format("{}: read as a row, not as a header.", source.Place(first.start)));
+  }
+
+  if (*header && !input.options.has_header() && StartsWithUnits(rows.subspan(1))) {
+    outline.records.begin = rows[1].end;
+    outline.notes.push_back(fmt::format("{}: a row of units, left out.", source.Place(rows[1].start)));
   }
 
   int width = first.width();

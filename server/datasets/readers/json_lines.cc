@@ -13,6 +13,7 @@
 
 #include "proto/status/macros.h"
 #include "server/datasets/columns/limits.h"
+#include "server/datasets/columns/numbers.h"
 #include "server/datasets/columns/text.h"
 #include "server/datasets/readers/formats.h"
 #include "server/datasets/readers/line_source.h"
@@ -74,8 +75,8 @@ class FieldMaker {
       double number = std::numeric_limits<double>::quiet_NaN();
       if (item.get(number) != simdjson::SUCCESS && !item.is_null()) {
         const std::string_view word = item.is_string() ? item.get_string().value_unsafe() : "";
-        if (word == "Infinity" || word == "-Infinity") {
-          number = std::numeric_limits<double>::infinity();
+        if (const std::optional<PlainNumber> written = ParsePlainNumber(word)) {
+          number = written->value;
         } else if (word != "NaN") {
           return MakeWords(list);
         }

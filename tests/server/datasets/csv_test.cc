@@ -26,6 +26,7 @@ TEST_F(Csv, FilesAsPeopleSaveThemGiveTheCleanResult) {
            "Sales report,,\n,,\ncity,price,n\nOslo,1234.5,3\nRome,-2,4\nOslo,0.25,9\n",
            "Sales report\nYear,2024\ncity,price,n\nOslo,1234.5,3\nRome,-2,4\nOslo,0.25,9\n",
            "# Exported: today\n# Source: a, b\ncity,price,n\nOslo,1234.5,3\nRome,-2,4\nOslo,0.25,9\n",
+           "city,price,n\n,EUR,-\nOslo,1234.5,3\nRome,-2,4\nOslo,0.25,9\n",
            "Place,Figures,\ncity,price,n\nOslo,1234.5,3\nRome,-2,4\nOslo,0.25,9\n",
            "city,price,n\nOslo,1234.5,3\nRome,-2,4\nOslo,0.25,9\nTotal,1232.75,16\n",
            "city,price,n\nOslo,1234.5 kg,3\nRome,-2 kg,4\nOslo,0.25 kg,9\n",
@@ -53,6 +54,12 @@ TEST_F(Csv, NumbersAboveColumnsCanBeAHeader) {
   const std::string years = "country,2019,2020\nChad,5,4\nPeru,7,6\n";
   EXPECT_THAT(Upload(years), FailsWith(kInvalid, "line 1: this may be the header or the first row. Pass --header"));
   EXPECT_THAT(Numbers(*Read(years, Options("header: true")), "2020"), ElementsAre(4, 6));
+}
+
+TEST_F(Csv, AHeaderIsNotTakenForATitle) {
+  EXPECT_THAT(Strings(*Read("#key,name\nk,Ann\nl,Bob\n"), "name"), ElementsAre("Ann", "Bob"));
+  EXPECT_THAT(Strings(*Read(",name\nk,Ann\nl,Bob\n"), "name"), ElementsAre("Ann", "Bob"));
+  EXPECT_THAT(Numbers(*Read(",x\r\r\n0,5\r\r\n1,3\r\r\n"), "x"), ElementsAre(5, 3));
 }
 
 TEST_F(Csv, ARowCalledTotalStaysUnlessItHoldsTheSum) {

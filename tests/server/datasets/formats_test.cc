@@ -64,7 +64,7 @@ TEST_F(Formats, BadNpyIsRefused) {
 }
 
 TEST_F(Formats, JsonLinesTakeAnyKeyOrderNestingAndGaps) {
-  const TablePointer table = Read(R"({"id": 9007199254740993, "user": {"age": 31}, "v": [1, 0.1], "tags": ["a", "b"]}
+  const TablePointer table = Read(R"({"id": 9007199254740993, "user": {"age": 31}, "v": [1, "0.1"], "tags": ["a", "b"]}
 
 {"v": [NaN, 2], "id": 2, "user": {"age": "45"}, "late": true}
 {"id": 3, "user": {"age": NaN}, "v": null})");

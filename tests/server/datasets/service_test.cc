@@ -112,6 +112,13 @@ TEST_F(Service, ATableJoinedToAMatrixIsClusteredByTheVectorsAndShownByTheText) {
   EXPECT_THAT(Numbers(*more, "embeddings"), ElementsAre(1, 2, 3, 4, 1, 2, 3, 4));
 }
 
+TEST_F(Service, JoinedTablesMustAgreeOnTheirIds) {
+  EXPECT_THAT(Open(Send(MessagesOf({"id,x\na,5\nb,2\n", "id,y\na,7\nb,1\n"}, "parts {} parts {}")))->feature_columns(),
+              ElementsAre(1, 3));
+  EXPECT_THAT(Send(MessagesOf({"id,x\na,5\nb,2\n", "id,y\nb,1\na,7\n"}, "parts {} parts {}")),
+              FailsWith(kInvalid, "Sort them alike"));
+}
+
 TEST_F(Service, NewRowsTakeTheDatasetsSchemaInAnyForm) {
   const TablePointer like = Read("id,x,y,label\na,1.5,2,p\nb,3,4,q\n");
   const std::vector<TablePointer> forms = {
