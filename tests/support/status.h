@@ -11,15 +11,15 @@
 
 namespace akin {
 
-inline const absl::Status& StatusOf(const absl::Status& status) { return status; }
+inline absl::Status StatusOf(const absl::Status& status) { return status; }
 template <typename T>
-const absl::Status& StatusOf(const absl::StatusOr<T>& result) {
+absl::Status StatusOf(const absl::StatusOr<T>& result) {
   return result.status();
 }
 
 // Matches a Status or StatusOr that has this code, and a message that contains this text.
 MATCHER_P2(FailsWith, code, text, absl::StatusCodeToString(code) + " mentioning " + std::string(text)) {
-  const absl::Status& status = StatusOf(arg);
+  const absl::Status status = StatusOf(arg);
   *result_listener << "whose status is " << status;
   return status.code() == code && std::string(status.message()).find(text) != std::string::npos;
 }

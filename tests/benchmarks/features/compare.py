@@ -4,6 +4,7 @@ import argparse
 import json
 import subprocess
 import tempfile
+import time
 import timeit
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -41,7 +42,7 @@ def akin(program: Path, task: str, data: np.ndarray | list[str], number: int = 0
 
 
 def race(name: str, ours: Outcome, peer: Callable[[], object], remark: str = "") -> None:
-    theirs = min(timeit.repeat(peer, number=1, repeat=2))
+    theirs = min(timeit.repeat(peer, timer=time.process_time, number=1, repeat=3))
     print(f"{name}: {ours.seconds[0]:.4f} s against {theirs:.3f} s, {theirs / ours.seconds[0]:.1f}x {remark}")
 
 
@@ -67,7 +68,8 @@ def text(program: Path, files: list[Path]) -> None:
     for file in files:
         texts, _ = read_texts(file)
         race(f"{file.stem} TF-IDF", akin(program, "tfidf", texts), lambda: vectorizer().fit_transform(texts))
-        race(f"{file.stem} with SVD", akin(program, "tfidf", texts, 100), lambda: lsa(vectorizer().fit_transform(texts)))
+        reduced = akin(program, "tfidf", texts, 100)
+        race(f"{file.stem} with SVD", reduced, lambda: lsa(vectorizer().fit_transform(texts)))
         print(f"{file.stem} one new text: {akin(program, 'one-text', texts).seconds[0]:.4f} ms")
 
 
@@ -108,8 +110,8 @@ def imputation(program: Path, _: list[Path]) -> None:
 def scaling(program: Path, _: list[Path]) -> None:
     for shape in LARGE_SHAPES:
         points, _ = blobs(*shape)
-        times = [f"{name} {akin(program, 'scale', points, scale).seconds[0] * 1e3:.1f} ms" for name, scale in SCALES.items()]
-        print(f"{shape}: {', '.join(times)}")
+        for name, scale in SCALES.items():
+            print(f"{shape} {name}: {akin(program, 'scale', points, scale).seconds[0] * 1e3:.1f} ms")
 
 
 def pca(program: Path, files: list[Path]) -> None:
@@ -133,7 +135,7 @@ def silhouette(program: Path, _: list[Path]) -> None:
 def report(program: Path, _: list[Path]) -> None:
     for shape in LARGE_SHAPES:
         seconds = akin(program, "report", np.column_stack(blobs(*shape))).seconds
-        print(f"{shape}: silhouette, compactness, description in {[round(time * 1e3) for time in seconds]} ms")
+        print(f"{shape}: silhouette, compactness, description in {[round(part * 1e3) for part in seconds]} ms")
 
 
 def main() -> None:

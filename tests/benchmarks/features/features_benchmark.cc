@@ -1,6 +1,6 @@
 // Runs one task on one thread for compare.py: features_benchmark TASK INPUT OUTPUT [NUMBER]. Prints the best of three
-// times. A matrix file holds two 64-bit sizes and then doubles; a text file has one text on each line.
-#include <chrono>
+// CPU times. A matrix file holds two 64-bit sizes and then doubles; a text file has one text on each line.
+#include <ctime>
 #include <fstream>
 #include <functional>
 #include <iostream>
@@ -70,9 +70,9 @@ std::shared_ptr<MemoryTable> FloatTable(const ConstRef<double>& values) {
 void Time(const std::function<void()>& work) {
   double best = std::numeric_limits<double>::infinity();
   for (int attempt = 0; attempt < 3; ++attempt) {
-    const auto start = std::chrono::steady_clock::now();
+    const std::clock_t start = std::clock();
     work();
-    best = std::min(best, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    best = std::min(best, static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC);
   }
   std::cout << best << "\n";
 }
