@@ -21,6 +21,7 @@ std::vector<ColumnProfile> EmptyProfiles(std::span<const ColumnDraft> drafts) {
 }
 
 absl::Status AddBound(const Binding& binding, std::span<const Field> fields, ColumnBuilder& builder) {
+  if (binding.kind == Binding::Kind::kField) return builder.Add(fields[binding.field]);
   if (binding.kind == Binding::Kind::kSpread) return builder.AddSpread(fields);
   const std::span<const double> slice = fields[binding.field].values.subspan(binding.offset, binding.column->width());
   return builder.Add(slice.size() == 1 ? Field::Number(slice.front()) : Field::Vector(slice));
@@ -40,8 +41,8 @@ absl::StatusOr<ReadBatch> ReadChunk(const RecordSource& source, Chunk chunk, std
   RETURN_IF_ERROR(source.Read(chunk, [&](std::span<const Field> fields, std::int64_t position) {
     for (size_t i = 0; i < bindings.size(); ++i) {
       const Binding& binding = bindings[i];
-      const absl::Status status = binding.kind == Binding::Kind::kField ? builders[i].Add(fields[binding.field])
-                                                                        : AddBound(binding, fields, builders[i]);
+      if (builders[i].AddIfShortDecimal(fields[binding.field])) continue;
+      const absl::Status status = AddBound(binding, fields, builders[i]);
       if (status.ok()) continue;
       return absl::Status(status.code(), fmt::format("{}, column {}: {}", source.Place(position),
                                                      Quoted(binding.column->name()), std::string(status.message())));

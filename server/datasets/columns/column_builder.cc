@@ -34,10 +34,14 @@ ColumnBuilder::ColumnBuilder(const v1::Column& column, const CellRules& rules)
     : column_(column),
       rules_(rules),
       takes_plain_numbers_(column.type() == v1::COLUMN_TYPE_NUMBER && column.width() == 1 && !column.sparse() &&
-                           column.decimal_mark() == v1::DECIMAL_MARK_POINT && column.role() != v1::COLUMN_ROLE_WEIGHT),
+                           column.decimal_mark() == v1::DECIMAL_MARK_POINT && column.role() != v1::COLUMN_ROLE_WEIGHT &&
+                           !rules.missing.has_codes()),
       width_(column.width()) {}
 
-absl::Status ColumnBuilder::AddAny(const Field& field) {
+absl::Status ColumnBuilder::Add(const Field& field) {
+  if (takes_plain_numbers_) {
+    if (const auto number = ParseLongNumber(field.text)) return AddNumber(number->value, number->spelling, field.text);
+  }
   if (HoldsStrings(column_.type())) return AddString(field);
   if (width_ > kMaxWidth || std::ssize(cells_.numbers) > kMaxBatchValues) {
     return absl::OutOfRangeError(

@@ -30,16 +30,15 @@ class ColumnBuilder {
   ColumnBuilder(const v1::Column& column, const CellRules& rules);
 
   // An error gives the cause and the way out; the caller adds the place.
-  absl::Status Add(const Field& field) {
-    if (takes_plain_numbers_ && field.kind == Field::Kind::kText) {
-      const std::optional<PlainNumber> number = ParsePlainNumber(field.text);
-      if (number && number->spelling < kVerbatim && !rules_.missing.IsCode(number->value)) {
-        cells_.numbers.push_back(number->value);
-        cells_.spellings.push_back(number->spelling);
-        return absl::OkStatus();
-      }
-    }
-    return AddAny(field);
+  absl::Status Add(const Field& field);
+
+  // A shortcut to try before Add. Returns false if it does not apply.
+  [[gnu::always_inline]] bool AddIfShortDecimal(const Field& field) {
+    PlainNumber number;
+    if (!takes_plain_numbers_ || !ParseShortDecimal(field.text, number)) return false;
+    cells_.numbers.push_back(number.value);
+    cells_.spellings.push_back(number.spelling);
+    return true;
   }
 
   // Adds a wide cell whose numbers come one to a field.
@@ -50,7 +49,6 @@ class ColumnBuilder {
   int width() const { return width_; }
 
  private:
-  absl::Status AddAny(const Field& field);
   absl::Status AddMissing(std::string_view text);
   absl::Status AddNumberText(std::string_view text);
   absl::Status AddNumber(double value, Spelling spelling, std::string_view text);

@@ -33,24 +33,31 @@ struct PlainNumber {
 
 std::optional<PlainNumber> ParseLongNumber(std::string_view text);
 
-inline std::optional<PlainNumber> ParsePlainNumber(std::string_view text) {
-  // Up to 15 digits and a power of ten are both exact, so that their quotient is correctly rounded.
-  if (text.empty() || text.size() > 15) return ParseLongNumber(text);
-  const bool negative = text.front() == '-';
-  const char* const first = text.data() + (negative ? 1 : 0);
+// The usual case, in few steps and with no branch on the sign. Up to 15 digits and a power of ten are both exact, so
+// that their quotient is correctly rounded.
+[[gnu::always_inline]] inline bool ParseShortDecimal(std::string_view text, PlainNumber& number) {
+  if (text.empty() || text.size() > 15) return false;
+  const auto negative = static_cast<std::int64_t>(text.front() == '-');
+  const char* const first = text.data() + negative;
   const char* const end = text.data() + text.size();
   const char* at = first;
   std::int64_t digits = 0;
   for (; at != end && IsDigit(*at); ++at) digits = (digits * 10) + (*at - '0');
-  if (at == first || (at - first > 1 && *first == '0')) return ParseLongNumber(text);
+  if (at == first || (at - first > 1 && *first == '0')) return false;
   std::int64_t decimals = 0;
   if (end - at > 1 && *at == '.') {
     decimals = end - ++at;
     for (; at != end && IsDigit(*at); ++at) digits = (digits * 10) + (*at - '0');
   }
-  if (at != end || (digits == 0 && negative)) return ParseLongNumber(text);
-  return PlainNumber{static_cast<double>(negative ? -digits : digits) / kPowersOfTen[decimals],
-                     static_cast<Spelling>(kFixed + decimals)};
+  if (at != end || digits < negative) return false;  // Minus zero is not for here.
+  number = {static_cast<double>((digits ^ -negative) + negative) / kPowersOfTen[decimals],
+            static_cast<Spelling>(kFixed + decimals)};
+  return true;
+}
+
+inline std::optional<PlainNumber> ParsePlainNumber(std::string_view text) {
+  PlainNumber number;
+  return ParseShortDecimal(text, number) ? number : ParseLongNumber(text);
 }
 
 // A number as people write it: "1.234,5", "(12)", "$5", "3 kg". At least one of its readings is set.

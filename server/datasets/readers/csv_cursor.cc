@@ -3,6 +3,7 @@
 #include <absl/strings/str_replace.h>
 
 #include <algorithm>
+#include <array>
 
 #include "server/datasets/columns/limits.h"
 #include "server/datasets/columns/text.h"
@@ -46,12 +47,26 @@ inline void CsvCursor::Add(std::string_view cell) {
   cells_[count_++].text = padded ? Trimmed(cell) : cell;
 }
 
+// Finds the delimiters first, with no branch that depends on the cells' lengths.
 void CsvCursor::SplitPlain(std::string_view line) {
-  for (size_t end = 0; count_ <= kMaxColumns && (end = line.find(delimiter_)) != kNowhere;) {
-    Add({line.data(), end});
-    line.remove_prefix(end + 1);
+  constexpr size_t kWindow = 1024;
+  std::array<std::uint32_t, kWindow + 1> ends;
+  const char delimiter = delimiter_;
+  size_t start = 0;
+  for (size_t window = 0; window < line.size() && count_ <= kMaxColumns; window += kWindow) {
+    size_t found = 0;
+    const size_t window_end = std::min(window + kWindow, line.size());
+#pragma GCC unroll 8
+    for (size_t at = window; at < window_end; ++at) {
+      ends[found] = at;
+      found += line[at] == delimiter ? 1 : 0;
+    }
+    for (size_t i = 0; i < found; ++i) {
+      Add({line.data() + start, ends[i] - start});
+      start = ends[i] + 1;
+    }
   }
-  Add(line);
+  Add(line.substr(start));
 }
 
 CsvCursor::Step CsvCursor::SplitQuoted(std::string_view text, size_t line_end) {
