@@ -57,6 +57,18 @@ v1::Agreement AgreementWith(const Classes& classes, const Labels& labels) {
   return message;
 }
 
+// An embedding's numbers tell people nothing, so what annotators read stands in for it.
+std::vector<int> TellingColumns(const StoredTable& table) {
+  std::vector<int> columns = table.feature_columns();
+  const auto type_of = [&](int column) { return table.columns()[column].type; };
+  if (std::ranges::find(columns, ColumnType::kEmbedding, type_of) == columns.end()) return columns;
+  for (const int column : table.shown_columns()) {
+    const bool wordy = type_of(column) == ColumnType::kText || type_of(column) == ColumnType::kCategory;
+    if (wordy && table.dataset().columns(column).role() == v1::COLUMN_ROLE_IGNORED) columns.push_back(column);
+  }
+  return columns;
+}
+
 // Fills in the metrics of `result`, and the clusters and silhouettes of `details`.
 absl::Status MeasureClusters(const Featurized& data, const Findings& findings, v1::Result& result,
                              stored::ResultDetails& details, Run& run) {
@@ -64,7 +76,7 @@ absl::Status MeasureClusters(const Featurized& data, const Findings& findings, v
   const int clusters = findings.clustering.clusters;
   ASSIGN_OR_RETURN(const Compactness compactness, MeasureCompactness(*data.points, labels, clusters, run));
   ASSIGN_OR_RETURN(const Silhouette silhouette, MeasureSilhouette(*data.points, labels, clusters, {}, run));
-  ASSIGN_OR_RETURN(const Description description, DescribeClusters(*data.table, data.table->feature_columns(), labels,
+  ASSIGN_OR_RETURN(const Description description, DescribeClusters(*data.table, TellingColumns(*data.table), labels,
                                                                    clusters, ToEngine(data.options), run));
   v1::Metrics& metrics = *result.mutable_metrics();
   metrics.set_objective(findings.clustering.objective != 0 ? findings.clustering.objective : compactness.objective);

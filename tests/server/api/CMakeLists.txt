@@ -1,0 +1,1 @@
+akin_test(api akin_client akin_health_proto akin_test_support)
