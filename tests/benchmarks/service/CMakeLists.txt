@@ -1,0 +1,2 @@
+add_executable(service_benchmark EXCLUDE_FROM_ALL service_benchmark.cc)
+target_link_libraries(service_benchmark PRIVATE akin_client akin_test_support)
