@@ -9,5 +9,5 @@ akin_embed(akin_method_descriptors kMethodDescriptors ${descriptors})
 file(GLOB methods CONFIGURE_DEPENDS methods/*.cc)
 akin_library(jobs
   PUBLIC akin_results
-  PRIVATE akin_kmeans akin_method_descriptors akin_metrics akin_questions spdlog::spdlog)
+  PRIVATE akin_constraints akin_kmeans akin_method_descriptors akin_metrics akin_questions spdlog::spdlog)
 target_sources(akin_jobs PRIVATE ${methods})

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "server/jobs/method.h"
+#include "server/jobs/methods/constrained.h"
 #include "server/jobs/methods/kmeans.h"
 
 namespace akin {
@@ -12,6 +13,10 @@ std::span<const Method> Methods() {
   static const std::vector<Method> methods = {
       {"auto", "The best clustering that Akin can find with no help.", {.takes_weights = true}, RunAuto},
       {"kmeans", "Greedy k-means++, then Lloyd's iterations.", {.takes_weights = true}, RunKMeans},
+      {"guided", "The model of campaigns, on given constraints.", {.chooses_clusters = true}, RunGuided},
+      {"cop-kmeans", "k-means that keeps every constraint, or names the clash.", {}, RunCopKMeans},
+      {"pck-means", "k-means with a penalty for each broken constraint.", {}, RunPckMeans},
+      {"mpck-means", "pck-means that also learns a weight for each column.", {}, RunMpckMeans},
   };
   return methods;
 }

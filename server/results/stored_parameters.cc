@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "server/engine/constraints/metric_model.h"
 #include "server/engine/kmeans/center_model.h"
 #include "server/engine/questions/question_loop.h"
 
@@ -39,6 +40,7 @@ Parameters FromStored(const stored::Parameters& stored) {
 absl::StatusOr<std::shared_ptr<const Model>> LoadModel(const stored::Parameters& stored) {
   const Parameters parameters = FromStored(stored);
   if (parameters.kind == kCenterModelKind) return LoadCenterModel(parameters);
+  if (parameters.kind == kMetricModelKind) return LoadMetricModel(parameters);
   if (parameters.kind == kQuestionModelKind) return LoadQuestionModel(parameters);
   return absl::FailedPreconditionError(
       fmt::format(R"(This result has a model of the unknown kind "{}". Use a newer Akin.)", parameters.kind));

@@ -3,3 +3,4 @@ akin_library(questions
   PRIVATE akin_graph akin_kmeans absl::flat_hash_set fmt::fmt)
 file(GLOB strategies CONFIGURE_DEPENDS strategies/*.cc)
 target_sources(akin_questions PRIVATE ${strategies})
+target_link_libraries(akin_questions PRIVATE akin_constraints akin_metrics)  # For published strategies and batches.

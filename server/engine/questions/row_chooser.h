@@ -11,6 +11,9 @@
 namespace akin {
 
 // Chooses the next rows to ask about from one outlook. A choice depends on its arguments alone, not on earlier ones.
+//
+// The best-scoring rows tend to be near-duplicates, so a batch is made by coordinated matching: the strategy is played
+// forward several times with answers drawn from its own chances, and the batch is what best matches those futures.
 class RowChooser {
  public:
   RowChooser(const Situation& situation, const Outlook& outlook, Batching batching);
@@ -21,14 +24,21 @@ class RowChooser {
   void Prepare(int rows);
 
  private:
-  // Appends to `sequence_`; false if the pool is used up.
-  bool Extend();
+  // The rows that the strategy would take one after another.
+  struct Future {
+    Random random;
+    std::vector<int> rows;
+    std::unique_ptr<Outlook> ahead;
+  };
+
+  // Appends a row; false if the pool is used up.
+  bool Extend(Future& future) const;
+  std::vector<int> FirstFree(Future& future, int count, absl::FunctionRef<bool(int)> free) const;
+  std::vector<int> MatchFutures(int count, absl::FunctionRef<bool(int)> free);
 
   const Situation& situation_;
   const Outlook& outlook_;
-  // The rows that the strategy would take one after another, if each went to its likeliest neighborhood.
-  std::vector<int> sequence_;
-  std::unique_ptr<Outlook> ahead_;
+  std::vector<Future> futures_;
 };
 
 }  // namespace akin

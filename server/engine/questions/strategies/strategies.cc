@@ -3,12 +3,18 @@
 #include <algorithm>
 #include <functional>
 
+#include "server/engine/questions/strategies/published.h"
+
 namespace akin {
 
 std::span<const Strategy> Strategies() {
   static constexpr Strategy kStrategies[] = {
       {.name = "auto", .assess = AssessByVarianceReduction, .exhaustive = false},
       {.name = "random", .assess = AssessAtRandom},
+      {.name = "explore-consolidate", .assess = AssessByExploring},
+      {.name = "min-max", .assess = AssessByMinMax},
+      {.name = "pairwise-uncertainty", .assess = AssessByPairwiseUncertainty},
+      {.name = "npu", .assess = AssessByNormalizedUncertainty},
   };
   return kStrategies;
 }

@@ -1,0 +1,1 @@
+akin_test(constraints akin_constraints akin_kmeans akin_metrics)

@@ -1,0 +1,1 @@
+akin_test(strategies akin_questions akin_metrics)
