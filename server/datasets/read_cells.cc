@@ -41,7 +41,7 @@ absl::StatusOr<ReadBatch> ReadChunk(const RecordSource& source, Chunk chunk, std
   RETURN_IF_ERROR(source.Read(chunk, [&](std::span<const Field> fields, std::int64_t position) {
     for (size_t i = 0; i < bindings.size(); ++i) {
       const Binding& binding = bindings[i];
-      if (builders[i].AddIfShortDecimal(fields[binding.field])) continue;
+      if (builders[i].AddIfPlain(fields[binding.field])) continue;
       const absl::Status status = AddBound(binding, fields, builders[i]);
       if (status.ok()) continue;
       return absl::Status(status.code(), fmt::format("{}, column {}: {}", source.Place(position),

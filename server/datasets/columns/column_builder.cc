@@ -39,9 +39,6 @@ ColumnBuilder::ColumnBuilder(const v1::Column& column, const CellRules& rules)
       width_(column.width()) {}
 
 absl::Status ColumnBuilder::Add(const Field& field) {
-  if (takes_plain_numbers_) {
-    if (const auto number = ParseLongNumber(field.text)) return AddNumber(number->value, number->spelling, field.text);
-  }
   if (HoldsStrings(column_.type())) return AddString(field);
   if (width_ > kMaxWidth || std::ssize(cells_.numbers) > kMaxBatchValues) {
     return absl::OutOfRangeError(

@@ -33,9 +33,12 @@ class ColumnBuilder {
   absl::Status Add(const Field& field);
 
   // A shortcut to try before Add. Returns false if it does not apply.
-  [[gnu::always_inline]] bool AddIfShortDecimal(const Field& field) {
+  [[gnu::always_inline]] bool AddIfPlain(const Field& field) {
     PlainNumber number;
-    if (!takes_plain_numbers_ || !ParseShortDecimal(field.text, number)) return false;
+    if (!takes_plain_numbers_) return false;
+    if (!ParseShortDecimal(field.text, number) &&
+        (!ParseAnyPlainNumber(field.text, number) || number.spelling == kVerbatim))
+      return false;
     cells_.numbers.push_back(number.value);
     cells_.spellings.push_back(number.spelling);
     return true;

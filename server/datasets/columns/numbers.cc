@@ -13,22 +13,21 @@ namespace {
 constexpr size_t kMaxNumberBytes = 90;
 constexpr std::array<std::string_view, 9> kCurrencies = {"$", "€", "£", "¥", "₹", "₩", "₽", "R$", "US$"};
 
-std::optional<double> ParseDouble(std::string_view text) {
-  double value = 0;
+[[gnu::always_inline]] inline bool ParseDouble(std::string_view text, double& value) {
   const auto [end, error] = fast_float::from_chars(text.data(), text.data() + text.size(), value);
-  if (error == std::errc::invalid_argument || end != text.data() + text.size() || std::isnan(value))
-    return std::nullopt;
-  return value;
+  return error != std::errc::invalid_argument && end == text.data() + text.size() && !std::isnan(value);
 }
 
 // The spelling under which printf would write a valid number's `text`.
 Spelling SpellingOf(std::string_view text, double value) {
-  if (TakePrefix(text, "-") && value == 0) return kVerbatim;
-  if (text.size() > kMaxNumberBytes || !IsDigit(text.front())) return kVerbatim;
-  const size_t whole = std::ranges::find_if_not(text, IsDigit) - text.begin();
+  text.remove_prefix(static_cast<size_t>(text.front() == '-'));
+  if ((value == 0 && std::signbit(value)) || std::isinf(value) || text.size() > kMaxNumberBytes) return kVerbatim;
+  size_t whole = 0;
+  while (whole < text.size() && IsDigit(text[whole])) ++whole;
+  if (whole == 0 || whole > 15 || (whole > 1 && text.front() == '0')) return kVerbatim;
   const size_t exponent = std::min(text.find('e'), text.size());
   const size_t decimals = exponent > whole ? exponent - whole - 1 : 0;
-  if ((whole > 1 && text.front() == '0') || whole > 15 || exponent == whole + 1) return kVerbatim;
+  if (exponent == whole + 1) return kVerbatim;
   if (exponent == text.size()) return text.find('E') == std::string_view::npos ? kFixed + decimals : kVerbatim;
   const std::string_view power = text.substr(exponent + 1);
   const bool usual = whole == 1 && power.size() == 3 && !IsDigit(power.front()) && power != "-00" &&
@@ -68,7 +67,8 @@ std::optional<double> ParseGrouped(std::string_view text, char decimal_mark) {
   } else if (plain.empty() || text.starts_with('.')) {
     return std::nullopt;
   }
-  return ParseDouble(plain += text);
+  double value = 0;
+  return ParseDouble(plain += text, value) ? std::optional(value) : std::nullopt;
 }
 
 bool TakeSign(std::string_view& text, bool& negative) {
@@ -101,10 +101,10 @@ void AppendSpelled(double value, Spelling spelling, std::string& out) {
   }
 }
 
-std::optional<PlainNumber> ParseLongNumber(std::string_view text) {
-  const std::optional<double> value = ParseDouble(text);
-  if (!value) return std::nullopt;
-  return PlainNumber{*value, SpellingOf(text, *value)};
+bool ParseAnyPlainNumber(std::string_view text, PlainNumber& number) {
+  if (!ParseDouble(text, number.value)) return false;
+  number.spelling = SpellingOf(text, number.value);
+  return true;
 }
 
 bool IsCurrency(std::string_view unit) { return std::ranges::find(kCurrencies, unit) != kCurrencies.end(); }

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <span>
 #include <string>
@@ -31,7 +33,21 @@ struct PlainNumber {
   Spelling spelling;
 };
 
-std::optional<PlainNumber> ParseLongNumber(std::string_view text);
+// These three avoid std::optional, which costs a stall on every return.
+bool ParseAnyPlainNumber(std::string_view text, PlainNumber& number);
+
+// Reads the last `count` of the eight characters before `end` at once, if they are digits.
+[[gnu::always_inline]] inline bool ParseLastDigits(const char* end, std::int64_t count, std::int64_t& value) {
+  static_assert(std::endian::native == std::endian::little);
+  std::uint64_t lanes = 0;
+  std::memcpy(&lanes, end - 8, 8);
+  lanes = (lanes ^ 0x3030303030303030) & (~std::uint64_t{0} << (64 - (8 * count)));
+  if ((((lanes + 0x7676767676767676) | lanes) & 0x8080808080808080) != 0) return false;
+  lanes = ((lanes * 10) + (lanes >> 8)) & 0x00ff00ff00ff00ff;
+  lanes = ((lanes * 100) + (lanes >> 16)) & 0x0000ffff0000ffff;
+  value = static_cast<std::int64_t>(((lanes * 10000) + (lanes >> 32)) & 0xffffffff);
+  return true;
+}
 
 // The usual case, in few steps and with no branch on the sign. Up to 15 digits and a power of ten are both exact, so
 // that their quotient is correctly rounded.
@@ -47,6 +63,10 @@ std::optional<PlainNumber> ParseLongNumber(std::string_view text);
   std::int64_t decimals = 0;
   if (end - at > 1 && *at == '.') {
     decimals = end - ++at;
+    if (std::int64_t fraction = 0; decimals <= 8 && text.size() >= 8 && ParseLastDigits(end, decimals, fraction)) {
+      digits = (digits * static_cast<std::int64_t>(kPowersOfTen[decimals])) + fraction;
+      at = end;
+    }
     for (; at != end && IsDigit(*at); ++at) digits = (digits * 10) + (*at - '0');
   }
   if (at != end || digits < negative) return false;  // Minus zero is not for here.
@@ -57,7 +77,7 @@ std::optional<PlainNumber> ParseLongNumber(std::string_view text);
 
 inline std::optional<PlainNumber> ParsePlainNumber(std::string_view text) {
   PlainNumber number;
-  return ParseShortDecimal(text, number) ? number : ParseLongNumber(text);
+  return ParseShortDecimal(text, number) || ParseAnyPlainNumber(text, number) ? std::optional(number) : std::nullopt;
 }
 
 // A number as people write it: "1.234,5", "(12)", "$5", "3 kg". At least one of its readings is set.

@@ -49,6 +49,19 @@ TEST_P(RoundTrip, Csv) {
   EXPECT_EQ(Strings(*table, "x"), cells);
 }
 
+TEST_P(RoundTrip, DecimalsOfEveryLengthMatchStrtod) {
+  std::string file = "x\n";
+  for (int row = 0; row < 2000; ++row) {
+    const double size = std::pow(10, random.Below(8) - 2);
+    file +=
+        texts.emplace_back(fmt::format("{:.{}f}", random.Normal() * size, random.Below(3 + (3 * GetParam())))) + "\n";
+    numbers.push_back(std::stod(texts.back()));
+  }
+  const TablePointer table = Read(file);
+  EXPECT_EQ(Numbers(*table, "x"), numbers);
+  EXPECT_EQ(Strings(*table, "x"), texts);
+}
+
 TEST_P(RoundTrip, JsonLines) {
   std::string file;
   for (RowIndex row = 0; row < rows; ++row) {
