@@ -92,7 +92,7 @@ absl::StatusOr<v1::ListClustersResponse> Results::Clusters(const std::string& na
                                         internal::Under<v1::ListClustersRequest>(name),
                                         [&](const v1::ListClustersResponse& page) {
                                           all.mutable_clusters()->MergeFrom(page.clusters());
-                                          *all.mutable_center_columns() = page.center_columns();
+                                          all.mutable_center_columns()->MergeFrom(page.center_columns());
                                           return absl::OkStatus();
                                         }));
   return all;

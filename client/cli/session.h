@@ -1,0 +1,62 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "client/client.h"
+#include "client/private_server.h"
+
+namespace akin::cli {
+
+// --server and --data-dir.
+struct ServerLocation {
+  std::string address;
+  std::string data_dir;
+};
+
+// One command's use of a server. What it has stored for the moment is deleted with it, however the command ends.
+class Session {
+ public:
+  // `stop` is requested by Ctrl-C. `program` is how the user called akin.
+  Session(ServerLocation location, std::stop_token stop, std::string program)
+      : location_(std::move(location)), stop_(std::move(stop)), program_(std::move(program)) {}
+  ~Session();
+
+  absl::Status Connect();
+
+  client::Datasets datasets() const { return client_->WithStop(stop_).datasets(); }
+  client::Jobs jobs() const { return client_->WithStop(stop_).jobs(); }
+  client::Results results() const { return client_->WithStop(stop_).results(); }
+  client::Campaigns campaigns() const { return client_->WithStop(stop_).campaigns(); }
+  // For a short call whose outcome must be known, even after Ctrl-C.
+  const client::Client& uninterruptible() const { return *client_; }
+  const std::stop_token& stop() const { return stop_; }
+  // Null with --server.
+  const client::PrivateServer* private_server() const { return server_.get(); }
+
+  // Uploads with a progress bar. A new dataset is temporary.
+  absl::StatusOr<v1::Dataset> Upload(const std::vector<client::File>& files, client::UploadOptions options = {});
+  // Marks a dataset, job or campaign for deletion, or spares it.
+  void AddTemporary(const std::string& name) { temporaries_.push_back(name); }
+  void Keep(const std::string& name) { std::erase(temporaries_, name); }
+
+  // A shell command that runs akin with these words against the same server.
+  std::string CommandLine(std::vector<std::string> words) const;
+
+ private:
+  absl::Status Delete(const std::string& name) const;
+
+  ServerLocation location_;
+  std::stop_token stop_;
+  std::string program_;
+  std::unique_ptr<client::PrivateServer> server_;
+  std::optional<client::Client> client_;
+  std::vector<std::string> temporaries_;
+};
+
+}  // namespace akin::cli
