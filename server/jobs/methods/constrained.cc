@@ -6,22 +6,13 @@
 
 #include "proto/status/macros.h"
 #include "server/engine/constraints/constrained_kmeans.h"
-#include "server/engine/questions/question_loop.h"
+#include "server/engine/questions/guided.h"
 #include "server/jobs/methods/constraint_source.h"
 
 namespace akin {
 namespace {
 
 constexpr int kMostListedBroken = 1000;
-
-std::vector<PairConstraint> AsConstraints(std::span<const Answer> answers) {
-  std::vector<PairConstraint> constraints;
-  for (const Answer& answer : answers) {
-    if (answer.verdict != Verdict::kSkip)
-      constraints.push_back({answer.left, answer.right, answer.verdict == Verdict::kSame});
-  }
-  return constraints;
-}
 
 Findings WithBrokenConstraints(Clustering clustering, std::span<const PairConstraint> constraints) {
   Findings findings{.clustering = std::move(clustering)};
@@ -72,10 +63,12 @@ absl::StatusOr<Findings> RunGuided(const MethodInput& input, const v1::GuidedOpt
   ASSIGN_OR_RETURN(const std::vector<Answer> answers, ReadConstraints(input, options.constraints()));
   const QuestionLoopOptions settings{
       .clusters = input.clusters, .seed = input.seed, .cosine = input.data.features->cosine()};
-  ASSIGN_OR_RETURN(const auto loop, QuestionLoop::Create(input.data.points, settings, run));
-  RETURN_IF_ERROR(loop->Restore(answers, run));
-  ASSIGN_OR_RETURN(Clustering clustering, loop->Snapshot()->Cluster(run));
-  return WithBrokenConstraints(std::move(clustering), AsConstraints(answers));
+  ASSIGN_OR_RETURN(GuidedClustering guided, ClusterByAnswers(input.data.points, answers, settings, run));
+  const bool scattered = guided.scattered;
+  Findings findings = WithBrokenConstraints(std::move(guided), AsConstraints(answers));
+  if (scattered)
+    findings.report.add_notes("The constraints are too scattered to form neighborhoods, so guided ran pck-means.");
+  return findings;
 }
 
 absl::StatusOr<Findings> RunCopKMeans(const MethodInput& input, const v1::CopKMeansOptions& options, Run& run) {

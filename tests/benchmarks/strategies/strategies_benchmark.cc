@@ -2,11 +2,13 @@
 //
 //   strategies_benchmark SEEDS STRATEGY[:BATCH[:top]],... FILE.csv...
 //
-// A file has a header, numbers, and the label last. Its columns are standardized, and k is given.
+// A file has a header, numbers, and the label last. Its columns are standardized, and k is given. In place of a
+// strategy, the name of a constrained method runs that method on as many random pairs.
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <filesystem>
@@ -18,6 +20,8 @@
 #include "server/engine/core/parallel.h"
 #include "server/engine/metrics/agreement.h"
 #include "server/engine/questions/question_loop.h"
+#include "tests/benchmarks/strategies/constrained_methods.h"
+#include "tests/server/engine/constraints/true_pairs.h"
 
 namespace akin {
 namespace {
@@ -62,7 +66,23 @@ LabelledSet ReadSet(const std::string& path) {
   return set;
 }
 
+Eigen::Array3d Score(const LabelledSet& set, const Clustering& clustering) {
+  const Agreement scores = MeasureAgreement(set.labels, clustering.assignments.labels);
+  return {scores.ari, scores.nmi, scores.by_pair.f};
+}
+
+Curves ClusterRandomPairs(const LabelledSet& set, const std::string& method, std::uint64_t seed) {
+  Curves curves;
+  for (int point = 0; point < curves.cols(); ++point) {
+    const std::vector<PairConstraint> pairs = TruePairs(set.labels, kBudgets[point], seed);
+    curves.col(point) =
+        Score(set, ClusterWith(method, set.points, pairs, {.clusters = set.classes, .seed = seed}).value());
+  }
+  return curves;
+}
+
 Curves Simulate(const LabelledSet& set, const std::string& setting, std::uint64_t seed) {
+  if (std::ranges::count(kConstrainedMethods, setting) > 0) return ClusterRandomPairs(set, setting, seed);
   const std::vector<std::string> parts = absl::StrSplit(setting, ':');
   const int batch = parts.size() > 1 ? std::stoi(parts[1]) : 1;
   const QuestionLoopOptions options{.clusters = set.classes,
@@ -83,8 +103,7 @@ Curves Simulate(const LabelledSet& set, const std::string& setting, std::uint64_
         ++asked;
       }
     }
-    const Agreement scores = MeasureAgreement(set.labels, loop->Snapshot()->Cluster(run).value().assignments.labels);
-    curves.col(point) << scores.ari, scores.nmi, scores.by_pair.f;
+    curves.col(point) = Score(set, loop->Snapshot()->Cluster(run).value());
   }
   return curves;
 }

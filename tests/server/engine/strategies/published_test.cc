@@ -122,8 +122,8 @@ TEST(Batches, MatchingAvoidsTheDuplicatesThatTopTakes) {
   const Matrix rows = NormalMatrix(kDistinct, 3, 1).replicate(5, 1);
   Labels halves;
   for (const double x : rows.col(0)) halves.push_back(x > 0 ? 1 : 0);
-  const auto distinct_in_batches = [&](const std::string& strategy, Batching batching) {
-    Interview interview(rows, halves, {.strategy = strategy, .batching = batching});
+  const auto distinct_in_batches = [&](Batching batching) {
+    Interview interview(rows, halves, {.strategy = "min-max", .batching = batching});
     interview.Ask(10);
     std::set<std::pair<int, RowIndex>> distinct;
     for (int round = 0; round < 3; ++round) {
@@ -131,10 +131,8 @@ TEST(Batches, MatchingAvoidsTheDuplicatesThatTopTakes) {
     }
     return distinct.size();
   };
-  for (const std::string strategy : {"min-max"}) {
-    EXPECT_GE(distinct_in_batches(strategy, Batching::kMatching), 24) << strategy;
-    EXPECT_LE(distinct_in_batches(strategy, Batching::kTop), 16) << strategy;
-  }
+  EXPECT_EQ(distinct_in_batches(Batching::kMatching), 30);
+  EXPECT_LE(distinct_in_batches(Batching::kTop), 16);
 }
 
 class EachPublishedStrategy : public testing::TestWithParam<std::string> {};
