@@ -20,6 +20,8 @@ namespace {
 
 // As in KMeansOptions.
 constexpr double kTolerance = 1e-4;
+// For each constraint.
+constexpr std::int64_t kShortSearchSteps = 200;
 
 class ConstrainedLloyd {
  public:
@@ -48,6 +50,8 @@ class ConstrainedLloyd {
             Lloyd(partition, start.centers, {.iterations = options_.max_iterations, .shift = least_shift_}, quiet)
                 .status());
       }
+      // If some constraints are wrong, labels that keep them all are a poor start, so every other two starts do not.
+      if (!penalties_.empty() && restart % 4 >= 2) start.labels = NearestLabels(NodeCosts(start.centers));
       absl::StatusOr<ConstrainedFit> fit = Descend(partition, std::move(start), random, quiet);
       if (best && absl::IsResourceExhausted(fit.status())) break;
       RETURN_IF_ERROR(fit.status());
@@ -115,14 +119,20 @@ class ConstrainedLloyd {
     return costs;
   }
 
-  absl::StatusOr<Labels> FirstLabels(const Matrix& costs, Random random, const Run& run) const {
+  Labels NearestLabels(const Matrix& costs) const {
     Labels labels(graph_.nodes());
-    if (!penalties_.empty()) {
-      for (int node = 0; node < graph_.nodes(); ++node) costs.row(node).minCoeff(&labels[node]);
-      return labels;
-    }
+    for (int node = 0; node < graph_.nodes(); ++node) costs.row(node).minCoeff(&labels[node]);
+    return labels;
+  }
+
+  // Labels that break nothing. Local search alone seldom finds those, so they are worth a short search even where
+  // constraints may be broken.
+  absl::StatusOr<Labels> FirstLabels(const Matrix& costs, Random random, const Run& run) const {
+    const bool breakable = !penalties_.empty();
+    const std::int64_t steps = breakable ? kShortSearchSteps * std::ssize(penalties_) : options_.search_steps;
     ASSIGN_OR_RETURN(const Coloring coloring,
-                     ColorGraph(graph_.parted(), graph_.SumByComponent(costs), options_.search_steps, random, run));
+                     ColorGraph(graph_.parted(), graph_.SumByComponent(costs), steps, random, run));
+    if (breakable && coloring.outcome != Coloring::Outcome::kColored) return NearestLabels(costs);
     if (coloring.outcome == Coloring::Outcome::kImpossible) {
       return graph_.TooFewClusters(coloring.clash, options_.clusters);
     }
@@ -132,6 +142,7 @@ class ConstrainedLloyd {
                       "Raise search_steps or k, or use pck-means, which may break some.",
                       options_.search_steps, options_.clusters));
     }
+    Labels labels(graph_.nodes());
     for (int node = 0; node < graph_.nodes(); ++node) labels[node] = coloring.colors[graph_.component_of(node)];
     return labels;
   }
