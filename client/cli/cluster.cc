@@ -13,6 +13,7 @@ struct ClusterFlags {
   OutFlags out;
   v1::Job job;
   std::string init;
+  std::string constraints;
   int64_t at = 0;
   bool json = false;
   bool keep = false;
@@ -31,6 +32,7 @@ struct ClusterFlags {
       return SetOption(text.substr(0, equals), text.substr(equals + 1));
     });
     command.Text("--init CENTERS", "A file whose rows are the starting centers", init);
+    command.Text("--constraints PAIRS", "A file with the columns left, right and verdict, or a campaign", constraints);
     command.Once("--max-iterations N", "The most passes over the rows",
                  [this](const std::string& text) { return SetOption("max_iterations", text); });
     command.Once("--tolerance T", "Stop once the centers move this little",
@@ -53,6 +55,12 @@ absl::StatusOr<v1::Job> RunJob(const ClusterFlags& flags, Session& session) {
   if (!flags.init.empty()) {
     ASSIGN_OR_RETURN((*wanted.mutable_options())["initial_centers"], ResolveDataset(session, flags.init));
   }
+  if (!flags.constraints.empty()) {
+    const bool campaign = FileFlags{.path = flags.constraints}.Names("campaigns");
+    ASSIGN_OR_RETURN((*wanted.mutable_options())["constraints"],
+                     campaign ? flags.constraints : ResolveDataset(session, flags.constraints));
+    if (wanted.method().empty()) wanted.set_method("guided");
+  }
   ASSIGN_OR_RETURN(const v1::Job queued, session.uninterruptible().jobs().Create(wanted));
   session.AddTemporary(queued.name());
   ASSIGN_OR_RETURN(v1::Job job, WatchJob(session, queued.name()));
@@ -66,7 +74,7 @@ absl::StatusOr<v1::Job> RunJob(const ClusterFlags& flags, Session& session) {
 absl::Status RunCluster(const ClusterFlags& flags, Session& session) {
   if (flags.json && flags.out.path == "-") return absl::InvalidArgumentError("With --json, --out has to name a file.");
   std::vector<client::File> inputs = flags.data.file.Files();
-  inputs.insert(inputs.end(), {{flags.init}, {flags.features.options.word_vectors()}});
+  inputs.insert(inputs.end(), {{flags.init}, {flags.constraints}, {flags.features.options.word_vectors()}});
   RETURN_IF_ERROR(flags.out.Check(inputs));
 
   ASSIGN_OR_RETURN(const v1::Job job, RunJob(flags, session));
