@@ -81,11 +81,13 @@ class Importer {
   }
 
  private:
-  // Plain numbers take one pass, with the types that the first chunk shows. Anything else is profiled in full first.
+  // Numbers take one pass, with the types that the first chunk shows, unless a later cell does not fit those. Anything
+  // else is profiled in full first.
   absl::Status TypeAndStore(size_t part, std::span<const ColumnDraft> drafts, bool beside_matrix) {
     const RecordSource& source = *sources_[part];
     const v1::FileOptions& options = source.input().options;
-    CellRules rules{.missing = MissingSpellings({options.missing_values().begin(), options.missing_values().end()})};
+    const CellRules rules{.missing =
+                              MissingSpellings({options.missing_values().begin(), options.missing_values().end()})};
     rows_.description.mutable_missing_values()->MergeFrom(options.missing_values());
     if (source.outline().typed) {
       std::vector<v1::Column> columns(drafts.size());
@@ -97,14 +99,14 @@ class Importer {
     const Chunk first = source.ChunkAt(source.outline().records.begin);
     ASSIGN_OR_RETURN(std::vector<ColumnProfile> profiles, ProfileColumns(source, drafts, rules.missing, first));
     if (first.end < source.outline().records.end) {
-      rules.provisional = std::ranges::equal(drafts, profiles, [&](const auto& draft, const auto& sample) {
+      const bool settled = std::ranges::equal(drafts, profiles, [&](const auto& draft, const auto& sample) {
         return SampleSettlesType(draft, sample, conventions);
       });
-      if (rules.provisional) {
+      if (settled) {
         absl::Status stored = StoreNewColumns(part, TypeColumns(drafts, profiles, conventions), rules);
         if (!absl::IsInvalidArgument(stored)) return stored;
       }
-      rules.provisional = false;
+
       ASSIGN_OR_RETURN(profiles, ProfileColumns(source, drafts, rules.missing));
     }
     return StoreNewColumns(part, TypeColumns(drafts, profiles, conventions), rules);

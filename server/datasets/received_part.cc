@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 
@@ -13,10 +12,13 @@
 namespace akin {
 namespace {
 
-// Keeps resident memory flat. The pages stay in the system's cache, so reading them again is cheap.
-void ReleasePages(std::string_view mapped) {
-  const size_t slack = reinterpret_cast<std::uintptr_t>(mapped.data()) % getpagesize();
-  if (!mapped.empty()) madvise(const_cast<char*>(mapped.data() - slack), mapped.size() + slack, MADV_DONTNEED);
+// Keeps resident memory flat. The pages stay in the system's cache, so reading them again is cheap. It starts well
+// before `done`, because touching one page maps its neighbors again.
+void ReleasePages(std::string_view mapping, std::string_view done) {
+  constexpr std::int64_t kNeighborhood = 2 << 20;
+  const std::int64_t offset = done.data() - mapping.data();
+  const std::int64_t start = std::max<std::int64_t>((offset / kNeighborhood) - 1, 0) * kNeighborhood;
+  madvise(const_cast<char*>(mapping.data() + start), offset - start + done.size(), MADV_DONTNEED);
 }
 
 absl::Status MixedPart() { return absl::InvalidArgumentError("A part takes either data or rows, not both."); }
@@ -64,7 +66,8 @@ OpenedSource ReceivedPart::Open(const v1::Dataset* schema, const Run& run) {
         fmt::format("{} was cut short or changed on the way: {} bytes came, not {}. Upload it again.", Name(),
                     file_bytes(), part_.size_bytes()));
   }
-  input_ = {.name = Name(), .options = part_.options(), .schema = schema, .release = ReleasePages, .run = run};
+  input_ = {.name = Name(), .options = part_.options(), .schema = schema, .run = run};
+  input_.release = [this](std::string_view done) { ReleasePages(input_.bytes, done); };
   RETURN_IF_ERROR(Map());
   if (typed_) return typed_->Open(input_);
   const std::int64_t max_bytes =

@@ -52,9 +52,13 @@ bool FitsFloat(double number) {
                                 static_cast<double>(static_cast<float>(number)) == number);
 }
 
-void PackNumbers(std::span<const double> numbers, Spelling longest, std::string& bytes, Placement& placement) {
+int FixedDecimals(Spelling spelling) {
+  if (spelling >= kFixedWithComma) return spelling < kVerbatim ? spelling - kFixedWithComma : 0;
+  return spelling >= kFixed && spelling < kScientific ? spelling - kFixed : 0;
+}
+
+void PackNumbers(std::span<const double> numbers, int decimals, std::string& bytes, Placement& placement) {
   if (placement.width == 1) {
-    const int decimals = std::clamp(longest - kFixed, 0, 15);
     const double largest = LargestScaled(numbers, kPowersOfTen[decimals]);
     if (PackScaled<std::int8_t>(numbers, decimals, largest, Scalar::kInt8, bytes, placement) ||
         PackScaled<std::int16_t>(numbers, decimals, largest, Scalar::kInt16, bytes, placement) ||
@@ -87,16 +91,16 @@ void CellBuffer::EndRow(Spelling spelling) {
 Placement CellBuffer::Pack(int width, std::string& bytes) const {
   Placement placement{.width = width};
   if (spellings.empty()) return placement;
-  Spelling longest = kShortest;
+  int decimals = 0;
   Spelling differences = 0;
   for (const Spelling spelling : spellings) {
-    longest = std::max(longest, spelling < kScientific ? spelling : kShortest);
+    decimals = std::max(decimals, FixedDecimals(spelling));
     differences |= spelling ^ spellings.front();
   }
   placement.spelling = spellings.front();
   if (differences != 0) std::ranges::copy(spellings, Extend<Spelling>(bytes, spellings.size(), placement.spellings));
 
-  if (!numbers.empty()) PackNumbers(numbers, longest, bytes, placement);
+  if (!numbers.empty()) PackNumbers(numbers, std::min(decimals, 15), bytes, placement);
   if (sparse.rows() > 0) {
     placement.sparse = 1;
     std::ranges::copy(sparse.starts, Extend<std::int64_t>(bytes, sparse.starts.size(), placement.values));

@@ -17,6 +17,13 @@ namespace {
 
 constexpr double kNoValue = std::numeric_limits<double>::quiet_NaN();
 
+char PlainMark(const v1::Column& column, const CellRules& rules) {
+  const bool plain = column.type() == v1::COLUMN_TYPE_NUMBER && column.width() == 1 && !column.sparse() &&
+                     column.role() != v1::COLUMN_ROLE_WEIGHT && !rules.missing.has_codes();
+  if (!plain || column.decimal_mark() == v1::DECIMAL_MARK_UNSPECIFIED) return 0;
+  return column.decimal_mark() == v1::DECIMAL_MARK_COMMA ? ',' : '.';
+}
+
 std::string TextOf(const Field& field) {
   std::string text(field.text);
   if (field.kind == Field::Kind::kNumber && !std::isnan(field.number)) AppendSpelled(field.number, kShortest, text);
@@ -31,12 +38,7 @@ bool HoldsStrings(v1::ColumnType type) {
 }
 
 ColumnBuilder::ColumnBuilder(const v1::Column& column, const CellRules& rules)
-    : column_(column),
-      rules_(rules),
-      takes_plain_numbers_(column.type() == v1::COLUMN_TYPE_NUMBER && column.width() == 1 && !column.sparse() &&
-                           column.decimal_mark() == v1::DECIMAL_MARK_POINT && column.role() != v1::COLUMN_ROLE_WEIGHT &&
-                           !rules.missing.has_codes()),
-      width_(column.width()) {}
+    : column_(column), rules_(rules), plain_mark_(PlainMark(column, rules)), width_(column.width()) {}
 
 absl::Status ColumnBuilder::Add(const Field& field) {
   if (HoldsStrings(column_.type())) return AddString(field);
@@ -96,10 +98,11 @@ absl::Status ColumnBuilder::AddNumberText(std::string_view text) {
     if (beyond_doubt) return AddNumber(plain->value, plain->spelling, text);
   }
   const std::optional<WrittenNumber> number = ParseWrittenNumber(text);
-  if (!number || rules_.provisional || (!number->unit.empty() && number->unit != column_.unit())) {
+  if (!number || (!number->unit.empty() && number->unit != column_.unit())) {
     const bool other_unit = number && !column_.unit().empty();
-    return Refuse(fmt::format("{} is not a number{}", Quoted(text), other_unit ? " in " + column_.unit() : ""),
-                  "category");
+    return Refuse(
+        fmt::format("{} is not a number{}", Quoted(text), other_unit ? " in " + Printable(column_.unit()) : ""),
+        "category");
   }
   if (mark == v1::DECIMAL_MARK_UNSPECIFIED && number->ambiguous()) {
     return absl::InvalidArgumentError(fmt::format("{} may be {} or {}. Pass --decimal point or --decimal comma.",

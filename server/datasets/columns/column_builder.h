@@ -15,8 +15,7 @@ namespace akin {
 
 struct CellRules {
   MissingSpellings missing;
-  // The types come from a sample: refuse whatever could have changed them, so that they are found again.
-  bool provisional = false;
+
   // The columns are an existing dataset's, so that no option can change their types.
   bool fixed_types = false;
   // Leave out sparse entries past the column's width, which no stored row has, rather than refuse them.
@@ -35,9 +34,9 @@ class ColumnBuilder {
   // A shortcut to try before Add. Returns false if it does not apply.
   [[gnu::always_inline]] bool AddIfPlain(const Field& field) {
     PlainNumber number;
-    if (!takes_plain_numbers_) return false;
-    if (!ParseShortDecimal(field.text, number) &&
-        (!ParseAnyPlainNumber(field.text, number) || number.spelling == kVerbatim))
+    if (plain_mark_ == 0) return false;
+    if (!ParseShortDecimal(field.text, plain_mark_, number) &&
+        (plain_mark_ != '.' || !ParseAnyPlainNumber(field.text, number) || number.spelling == kVerbatim))
       return false;
     cells_.numbers.push_back(number.value);
     cells_.spellings.push_back(number.spelling);
@@ -63,7 +62,7 @@ class ColumnBuilder {
 
   const v1::Column& column_;
   const CellRules& rules_;
-  bool takes_plain_numbers_;
+  char plain_mark_;  // The decimal mark, or 0 if AddIfPlain never applies.
   int width_;
   CellBuffer cells_;
   std::int64_t missing_count_ = 0;

@@ -23,10 +23,10 @@ bool IsImageLink(std::string_view text) {
   return dot != std::string_view::npos && IsOneOf(text.substr(dot), kExtensions);
 }
 
-// Whether a plain number could also have a point between its thousands.
-bool LooksGrouped(std::string_view text, PlainNumber number) {
+// Whether a number's decimal mark could also stand between its thousands.
+bool LooksGrouped(PlainNumber number, Spelling fixed) {
   const double size = std::abs(number.value);
-  return text.size() > 4 && text[text.size() - 4] == '.' && number.spelling == kFixed + 3 && size >= 1 && size < 1000;
+  return number.spelling == fixed + 3 && size >= 1 && size < 1000;
 }
 
 }  // namespace
@@ -70,7 +70,7 @@ void ColumnProfile::AddText(std::string_view text, const MissingSpellings& missi
   }
   if (as_plain) {
     AddPlain(as_plain->value);
-    if (LooksGrouped(text, *as_plain)) {
+    if (LooksGrouped(*as_plain, kFixed)) {
       ++either_with_point;
     } else if (as_plain->spelling != kFixed && text.find('.') != std::string_view::npos) {
       ++need_point;
@@ -80,6 +80,11 @@ void ColumnProfile::AddText(std::string_view text, const MissingSpellings& missi
     if (padded || count_distinct_numbers_) distinct.Add(text);
     return;
   }
+  if (PlainNumber number; ParseShortDecimal(text, ',', number)) {
+    ++numbers;
+    ++(LooksGrouped(number, kFixedWithComma) ? either_with_comma : need_comma);
+    return;
+  }
   if (ParseVector(text, scratch_)) {
     AddWidth(static_cast<int>(scratch_.size()));
     return;
@@ -87,6 +92,7 @@ void ColumnProfile::AddText(std::string_view text, const MissingSpellings& missi
   distinct.Add(text);
   if (const std::optional<WrittenDate> date = ParseDate(text)) {
     ++dates;
+    year_may_lead = year_may_lead || date->year_may_lead;
     for (size_t i = 0; i < dates_in_order.size(); ++i) dates_in_order[i] += date->readings[i] ? 1 : 0;
     if (std::ranges::count(date->readings, date->readings[0]) < 3) ++ordered_dates;
   } else if (const std::optional<WrittenNumber> number = ParseWrittenNumber(text)) {
@@ -144,6 +150,7 @@ void ColumnProfile::Merge(const ColumnProfile& next) {
     this->*count += next.*count;
   }
   for (size_t i = 0; i < dates_in_order.size(); ++i) dates_in_order[i] += next.dates_in_order[i];
+  year_may_lead = year_may_lead || next.year_may_lead;
   AddUnit(next.unit);
   mixed_units = mixed_units || next.mixed_units;
   if (width == 0) width = next.width;

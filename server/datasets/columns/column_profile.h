@@ -64,6 +64,8 @@ class ColumnProfile {
   std::array<std::int64_t, 3> dates_in_order = {};  // Indexed like WrittenDate::readings.
   std::int64_t ordered_dates = 0;                   // Those that depend on the order.
 
+  bool year_may_lead = false;
+
   int width = 0;
   bool mixed_widths = false;
 

@@ -68,11 +68,11 @@ v1::DecimalMark MarkShownBy(const ColumnProfile& cells) {
   return cells.need_comma > cells.need_point ? v1::DECIMAL_MARK_COMMA : v1::DECIMAL_MARK_POINT;
 }
 
-// The order that fits the most dates, if one does. The year comes first only where nothing else fits.
+// The order that fits the most dates, if one does.
 v1::DateOrder OrderShownBy(const ColumnProfile& cells) {
   const auto [dmy, mdy, ymd] = cells.dates_in_order;
   if (ymd > std::max(dmy, mdy)) return v1::DATE_ORDER_YMD;
-  if (dmy == mdy) return v1::DATE_ORDER_UNSPECIFIED;
+  if (dmy == mdy || (cells.year_may_lead && ymd == std::max(dmy, mdy))) return v1::DATE_ORDER_UNSPECIFIED;
   return dmy > mdy ? v1::DATE_ORDER_DMY : v1::DATE_ORDER_MDY;
 }
 
@@ -213,9 +213,12 @@ bool SampleSettlesType(const ColumnDraft& draft, const ColumnProfile& sample, co
   const v1::Column& column = draft.column;
   if (column.role() == v1::COLUMN_ROLE_ID || column.role() == v1::COLUMN_ROLE_LABEL) return sample.present() > 0;
   if (sample.present() == 0 || sample.CountsRows() || sample.padded_codes > 0) return false;
-  if (sample.fractions == 0 && MayNameId(draft.heading)) return false;
-  const bool point = sample.need_point > 0 || sample.either_with_point == 0 || conventions.delimiter != ';';
-  return sample.vectors == sample.present() || (sample.plain == sample.present() && point);
+  if (sample.fractions + sample.need_comma == 0 && MayNameId(draft.heading)) return false;
+  // With only cells such as 1.234 so far, later ones may show a decimal comma.
+  const bool mark_known =
+      MarkShownBy(sample) != v1::DECIMAL_MARK_UNSPECIFIED ||
+      (sample.either_with_comma == 0 && (sample.either_with_point == 0 || conventions.delimiter == ','));
+  return sample.vectors == sample.present() || (sample.numbers == sample.present() && mark_known);
 }
 
 std::vector<v1::Column> TypeColumns(std::span<const ColumnDraft> drafts, std::span<const ColumnProfile> profiles,

@@ -28,7 +28,7 @@ struct Conventions {
 // Whether a heading may be that of an id, depending on whether its cells repeat.
 bool MayNameId(std::string_view heading);
 
-// Whether more rows of plain numbers, like those in `sample`, could not change the column's type.
+// Whether more rows that fit the type of those in `sample` could not change the column's type.
 bool SampleSettlesType(const ColumnDraft& draft, const ColumnProfile& sample, const Conventions& conventions);
 
 // Gives each column a type, a width, a way to read its cells and a note. Features are left with no role. A column

@@ -33,9 +33,9 @@ std::optional<DatePart> TakeInteger(std::string_view& text, int max_digits) {
 }
 
 std::optional<DatePart> TakeDatePart(std::string_view& text) {
+  if (text.empty() || IsDigit(text.front())) return TakeInteger(text, 4);
   const std::string_view word(text.begin(), std::ranges::find_if_not(text, absl::ascii_isalpha));
-  if (word.size() < 3) return TakeInteger(text, 4);
-  for (int month = 0; month < 12; ++month) {
+  for (int month = 0; word.size() >= 3 && month < 12; ++month) {
     if (!absl::StartsWithIgnoreCase(ForAbsl(kMonths[month]), ForAbsl(word))) continue;
     text.remove_prefix(word.size());
     return DatePart{month + 1, 0};
@@ -69,10 +69,14 @@ std::optional<int> ParseZone(std::string_view text) {
 std::optional<double> ParseTimeOfDay(std::string_view text) {
   if (text.empty()) return 0;
   if (!TakePrefix(text, "T") && !TakePrefix(text, " ") && !TakePrefix(text, ", ")) return std::nullopt;
-  std::optional<DatePart> hour = TakeInteger(text, 2);
-  const std::optional<DatePart> minute = TakePrefix(text, ":") ? TakeInteger(text, 2) : std::nullopt;
-  const std::optional<DatePart> second = TakePrefix(text, ":") ? TakeInteger(text, 2) : DatePart{};
-  if (!hour || !minute || !second || hour->value > 23 || minute->value > 59 || second->value > 60) return std::nullopt;
+  const auto take = [&text](int limit) {
+    const int value = TakeInteger(text, 2).value_or(DatePart{limit}).value;
+    return value < limit ? value : -1;
+  };
+  int hour = take(24);
+  const int minute = TakePrefix(text, ":") ? take(60) : -1;
+  const int second = TakePrefix(text, ":") ? take(61) : 0;
+  if (hour < 0 || minute < 0 || second < 0) return std::nullopt;
   double fraction = 0;
   if (TakePrefix(text, ".") || TakePrefix(text, ",")) {
     for (double place = 0.1; const auto digit = TakeInteger(text, 1); place /= 10) fraction += digit->value * place;
@@ -80,12 +84,12 @@ std::optional<double> ParseTimeOfDay(std::string_view text) {
   if (!TakePrefix(text, " ")) TakePrefix(text, "\u202f");
   const bool afternoon = TakePrefix(text, "PM") || TakePrefix(text, "pm");
   if (afternoon || TakePrefix(text, "AM") || TakePrefix(text, "am")) {
-    if (hour->value > 12) return std::nullopt;
-    hour->value = (hour->value % 12) + (afternoon ? 12 : 0);
+    if (hour > 12) return std::nullopt;
+    hour = (hour % 12) + (afternoon ? 12 : 0);
   }
   const std::optional<int> zone = ParseZone(Trimmed(text));
   if (!zone) return std::nullopt;
-  return (hour->value * 3600) + (minute->value * 60) + second->value - *zone + fraction;
+  return (hour * 3600) + (minute * 60) + second - *zone + fraction;
 }
 
 std::optional<double> SecondsOf(DatePart year, DatePart month, DatePart day, double time) {
@@ -126,6 +130,7 @@ std::optional<WrittenDate> ParseDate(std::string_view text) {
     date.readings.fill(a->named() ? SecondsOf(*c, *a, *b, *time) : SecondsOf(*c, *b, *a, *time));
   } else {
     date.readings = {SecondsOf(*c, *b, *a, *time), SecondsOf(*c, *a, *b, *time), SecondsOf(*a, *b, *c, *time)};
+    date.year_may_lead = mark == '-' && c->digits == 2;
   }
   const bool valid = std::ranges::any_of(date.readings, [](const auto& reading) { return reading.has_value(); });
   return valid ? std::optional(date) : std::nullopt;

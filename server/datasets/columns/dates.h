@@ -17,6 +17,7 @@ struct WrittenDate {
   std::optional<double> Unambiguous() const;
 
   std::array<std::optional<double>, 3> readings;
+  bool year_may_lead = false;  // People write 24-01-31 for 2024, but hardly 24/01/31.
 };
 
 inline constexpr std::array kDateOrders = {v1::DATE_ORDER_DMY, v1::DATE_ORDER_MDY, v1::DATE_ORDER_YMD};

@@ -30,6 +30,7 @@ bool MissingSpellings::AmongWords(std::string_view text) const {
 }
 
 bool MissingSpellings::AmongValues(std::string_view text) const {
+  if (added_.empty() && !text.empty() && IsDigit(text.front())) return false;
   return AmongWords(text) || IsOneOf(text, kMissingValues);
 }
 

@@ -90,7 +90,11 @@ void AppendSpelled(double value, Spelling spelling, std::string& out) {
   std::array<char, 512> text;
   char* const first = text.data();
   char* const last = first + text.size();
-  if (spelling >= kScientific) {
+  if (spelling >= kFixedWithComma) {
+    char* const end = std::to_chars(first, last, value, std::chars_format::fixed, spelling - kFixedWithComma).ptr;
+    std::replace(first, end, '.', ',');
+    out.append(first, end);
+  } else if (spelling >= kScientific) {
     out.append(first, std::to_chars(first, last, value, std::chars_format::scientific, spelling - kScientific).ptr);
   } else if (spelling >= kFixed) {
     out.append(first, std::to_chars(first, last, value, std::chars_format::fixed, spelling - kFixed).ptr);
@@ -115,7 +119,8 @@ std::optional<WrittenNumber> ParseWrittenNumber(std::string_view text) {
   bool negative = text.starts_with('(') && TakeSuffix(text, ")") && TakePrefix(text, "(");
   bool has_sign = negative || TakeSign(text, negative);
   for (const std::string_view currency : kCurrencies) {
-    if (!number.unit.empty() || !TakePrefix(text, currency)) continue;
+    if (text.empty() || IsDigit(text.front()) || !number.unit.empty()) break;
+    if (!TakePrefix(text, currency)) continue;
     number.unit = currency;
     TakeSpace(text);
     has_sign = has_sign || TakeSign(text, negative);

@@ -17,10 +17,11 @@ namespace akin {
 // How to write a stored value to get its cell back, which spares storing the text. A storage format.
 using Spelling = std::uint8_t;
 inline constexpr Spelling kShortest = 0;
-inline constexpr Spelling kFixed = 1;         // Plus the number of decimals.
-inline constexpr Spelling kScientific = 101;  // Plus the number of decimals.
-inline constexpr Spelling kVerbatim = 254;    // The text is stored.
-inline constexpr Spelling kMissing = 255;     // The text is stored, and stands for no value.
+inline constexpr Spelling kFixed = 1;             // Plus the number of decimals.
+inline constexpr Spelling kScientific = 101;      // Plus the number of decimals.
+inline constexpr Spelling kFixedWithComma = 201;  // Plus the number of decimals.
+inline constexpr Spelling kVerbatim = 254;        // The text is stored.
+inline constexpr Spelling kMissing = 255;         // The text is stored, and stands for no value.
 
 inline constexpr std::array<double, 16> kPowersOfTen = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                                         1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
@@ -49,9 +50,9 @@ bool ParseAnyPlainNumber(std::string_view text, PlainNumber& number);
   return true;
 }
 
-// The usual case, in few steps and with no branch on the sign. Up to 15 digits and a power of ten are both exact, so
-// that their quotient is correctly rounded.
-[[gnu::always_inline]] inline bool ParseShortDecimal(std::string_view text, PlainNumber& number) {
+// 12.5 or 12,5: the usual case, in few steps and with no branch on the sign. Up to 15 digits and a power of ten are
+// both exact, so that their quotient is correctly rounded.
+[[gnu::always_inline]] inline bool ParseShortDecimal(std::string_view text, char decimal_mark, PlainNumber& number) {
   if (text.empty() || text.size() > 15) return false;
   const auto negative = static_cast<std::int64_t>(text.front() == '-');
   const char* const first = text.data() + negative;
@@ -61,7 +62,7 @@ bool ParseAnyPlainNumber(std::string_view text, PlainNumber& number);
   for (; at != end && IsDigit(*at); ++at) digits = (digits * 10) + (*at - '0');
   if (at == first || (at - first > 1 && *first == '0')) return false;
   std::int64_t decimals = 0;
-  if (end - at > 1 && *at == '.') {
+  if (end - at > 1 && *at == decimal_mark) {
     decimals = end - ++at;
     if (std::int64_t fraction = 0; decimals <= 8 && text.size() >= 8 && ParseLastDigits(end, decimals, fraction)) {
       digits = (digits * static_cast<std::int64_t>(kPowersOfTen[decimals])) + fraction;
@@ -71,13 +72,14 @@ bool ParseAnyPlainNumber(std::string_view text, PlainNumber& number);
   }
   if (at != end || digits < negative) return false;  // Minus zero is not for here.
   number = {static_cast<double>((digits ^ -negative) + negative) / kPowersOfTen[decimals],
-            static_cast<Spelling>(kFixed + decimals)};
+            static_cast<Spelling>((decimal_mark == ',' ? kFixedWithComma : kFixed) + decimals)};
   return true;
 }
 
 inline std::optional<PlainNumber> ParsePlainNumber(std::string_view text) {
   PlainNumber number;
-  return ParseShortDecimal(text, number) || ParseAnyPlainNumber(text, number) ? std::optional(number) : std::nullopt;
+  return ParseShortDecimal(text, '.', number) || ParseAnyPlainNumber(text, number) ? std::optional(number)
+                                                                                   : std::nullopt;
 }
 
 // A number as people write it: "1.234,5", "(12)", "$5", "3 kg". At least one of its readings is set.

@@ -13,8 +13,17 @@ inline absl::string_view ForAbsl(std::string_view text) { return {text.data(), t
 inline bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 
 // Removes `prefix` or `suffix` from `text`, if it is there.
-bool TakePrefix(std::string_view& text, std::string_view prefix);
-bool TakeSuffix(std::string_view& text, std::string_view suffix);
+inline bool TakePrefix(std::string_view& text, std::string_view prefix) {
+  if (!text.starts_with(prefix)) return false;
+  text.remove_prefix(prefix.size());
+  return true;
+}
+
+inline bool TakeSuffix(std::string_view& text, std::string_view suffix) {
+  if (!text.ends_with(suffix)) return false;
+  text.remove_suffix(suffix.size());
+  return true;
+}
 
 // Without the spaces, no-break spaces, tabs and line ends around it.
 std::string_view Trimmed(std::string_view text);

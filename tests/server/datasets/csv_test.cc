@@ -117,6 +117,7 @@ TEST_F(Csv, DatesInEverySpellingGiveTheSameInstant) {
   EXPECT_THAT(Upload(file), FailsWith(kInvalid, "may be either of two dates. Pass --date-order"));
   EXPECT_THAT(Numbers(*Read(file, Options("date_order: DATE_ORDER_DMY")), "when"), ElementsAre(1706745600));
   EXPECT_THAT(Numbers(*Read(file + "01/31/2024,5\n"), "when"), ElementsAre(1704153600, 1706659200));
+  EXPECT_THAT(Upload("when,x\n24-01-31,1\n"), FailsWith(kInvalid, "--date-order"));
   EXPECT_THAT(Upload("when,x\n2023-02-28,1\n2023-02-27,1\n2023-02-29,2\n"), FailsWith(kInvalid, "is not a date"));
 }
 

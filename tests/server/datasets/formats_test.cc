@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include "server/datasets/readers/decoding.h"
 #include "tests/server/datasets/dataset_test.h"
 
 namespace akin {
@@ -116,6 +117,14 @@ TEST_F(Formats, GzipIsWholeOrRefused) {
   EXPECT_THAT(Numbers(*Read(file), "x"), ElementsAre(1, 5));
   EXPECT_THAT(Upload(file.substr(0, file.size() - 3)), FailsWith(kInvalid, "cut short"));
   EXPECT_THAT(Upload(file + "junk"), FailsWith(kInvalid, "damaged"));
+}
+
+TEST_F(Formats, GzipStopsExpandingAtItsLimit) {
+  const std::string file = Gzip(std::string(8 << 20, '1'));
+  std::string decoded;
+  EXPECT_THAT(Decode({"bomb.gz", file}, 2 << 20, [&](Decoder decode) { return decode(AppendingTo(decoded)); }),
+              FailsWith(kPastLimit, "bomb.gz expands past the limit of 2 MiB"));
+  EXPECT_LE(decoded.size(), 2 << 20);
 }
 
 TEST_F(Formats, TypedRowsComeAsRecordsOrMatrices) {
