@@ -65,7 +65,9 @@ absl::StatusOr<std::unique_ptr<Connection>> Connection::Open(const std::filesyst
   std::unique_ptr<Connection> connection(new Connection(handle));
   if (outcome != SQLITE_OK) return connection->LastError();
   sqlite3_busy_timeout(handle, kBusyTimeoutMs);
-  RETURN_IF_ERROR(connection->ExecuteScript("PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL;"));
+  // With temporary data in memory, nothing of the users' is written outside the data directory.
+  RETURN_IF_ERROR(
+      connection->ExecuteScript("PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY;"));
   return connection;
 }
 
