@@ -6,6 +6,7 @@
 
 #include "proto/status/macros.h"
 #include "server/engine/constraints/coloring_search.h"
+#include "server/engine/constraints/propagation.h"
 
 namespace akin {
 namespace {
@@ -95,6 +96,17 @@ std::vector<int> ShrinkClash(const Adjacency& graph, std::vector<int> clash, int
   return clash;
 }
 
+// Spends half of the effort on a better start, if that buys enough sweeps to be of use.
+Coloring PropagateAndRepair(const Adjacency& piece, const Matrix& costs, Random random, Effort& effort) {
+  constexpr std::int64_t kFewestSweeps = 8;
+  constexpr std::int64_t kMostSweeps = 2000;
+  std::int64_t sweep_steps = 0;
+  for (const std::vector<int>& neighbors : piece) sweep_steps += costs.cols() * std::ssize(neighbors);
+  const int sweeps = static_cast<int>(std::min(kMostSweeps, effort.left() / 2 / sweep_steps));
+  if (sweeps < kFewestSweeps) return ColorByRepair(piece, costs, random, effort);
+  return ColorByRepair(piece, PropagateCosts(piece, costs, sweeps, random.Fork(0), effort), random, effort);
+}
+
 // The searches take turns, with ever more steps, since either may be far quicker than the other.
 Coloring ColorPiece(const Adjacency& piece, const Matrix& costs, std::int64_t& steps, Random random, const Run& run) {
   const int colors = static_cast<int>(costs.cols());
@@ -105,10 +117,10 @@ Coloring ColorPiece(const Adjacency& piece, const Matrix& costs, std::int64_t& s
   for (const std::vector<int>& neighbors : piece) turn_steps += 8 * (colors + std::ssize(neighbors));
   for (int turn = 0; steps > 1 && !run.stopped(); ++turn) {
     const bool repair = turn % 2 == 0;
-    const std::int64_t granted = std::min(turn_steps, repair ? steps / 2 : steps);
+    const std::int64_t granted = repair ? std::min(2 * turn_steps, steps / 2) : std::min(turn_steps, steps);
     Effort effort(granted, run);
     Coloring found =
-        repair ? ColorByRepair(piece, costs, random.Fork(turn), effort) : ColorByBackjumping(piece, costs, effort);
+        repair ? PropagateAndRepair(piece, costs, random.Fork(turn), effort) : ColorByBackjumping(piece, costs, effort);
     steps -= granted - effort.left();
     if (found.outcome == Coloring::Outcome::kImpossible) found.clash = ShrinkClash(piece, found.clash, colors, run);
     if (found.outcome != Coloring::Outcome::kUndecided) return found;

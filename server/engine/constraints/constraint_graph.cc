@@ -19,7 +19,7 @@ void SortDistinct(std::vector<Value>& values) {
 // An error has to fit in a status, and on a screen.
 template <typename Value>
 std::string ListBriefly(const std::vector<Value>& values, std::string_view separator) {
-  constexpr std::size_t kMostListed = 40;
+  constexpr std::size_t kMostListed = 100;
   const std::span<const Value> all(values);
   if (all.size() <= kMostListed) return fmt::to_string(fmt::join(all, separator));
   return fmt::format("{1}{0}({2} more){0}{3}", separator, fmt::join(all.first(kMostListed - 1), separator),

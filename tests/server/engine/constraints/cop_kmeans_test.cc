@@ -90,6 +90,13 @@ TEST(CopKMeans, KeepsThousandsOfCannotLinksThatTheDataGivesNoHintOf) {
   EXPECT_EQ(CountBroken(pairs, Must(Cop(NormalMatrix(600, 3, 1), pairs, {.clusters = 4})).assignments.labels), 0);
 }
 
+TEST(CopKMeans, FindsAHiddenLabellingThatFewOthersResemble) {
+  // With six cannot-links a row, three clusters admit little but the true one, and local moves do not reach it.
+  const auto pairs = OnlyCannotLinks(TruePairs(BlobLabels(3000, 3), 13'500, 1));
+  const Clustering found = Must(Cop(NormalMatrix(3000, 3, 1), pairs, {.clusters = 3, .restarts = 1}));
+  EXPECT_EQ(CountBroken(pairs, found.assignments.labels), 0);
+}
+
 TEST(CopKMeans, NamesTheChainOfMustLinksAcrossACannotLink) {
   const std::vector<PairConstraint> pairs = {{7, 3, true}, {3, 5, true}, {5, 9, true}, {3, 1, true}, {7, 9, false}};
   EXPECT_THAT(Cop(NormalMatrix(10, 2, 1), pairs, {.clusters = 3}), Refused(": 7 = 3 = 5 = 9."));
