@@ -16,6 +16,9 @@ std::atomic<int> caught_signal = 0;
 void DeclareCommands(const Command& akin) {
   AddClusterCommand(akin);
   AddAskCommand(akin);
+  AddPredictCommand(akin);
+  AddSimulateCommand(akin);
+  AddResourceCommands(akin);
 }
 
 // Ends the process as the signal would have, so that a calling script stops too.

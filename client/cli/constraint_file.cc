@@ -1,0 +1,128 @@
+#include "client/cli/constraint_file.h"
+
+#include <absl/strings/ascii.h>
+
+#include <map>
+#include <unordered_map>
+
+#include "client/cli/terminal.h"
+#include "client/cli/values.h"
+
+namespace akin::cli {
+namespace {
+
+// A row's cells by column, without the missing ones.
+using Entry = std::map<std::string, std::string>;
+
+Entry ToEntry(const v1::Row& row) {
+  Entry entry;
+  for (const v1::Cell& cell : row.cells()) {
+    if (!cell.missing()) entry[cell.column()] = std::string(absl::StripAsciiWhitespace(cell.text()));
+  }
+  return entry;
+}
+
+// Finds the dataset's row that an entry means.
+class RowFinder {
+ public:
+  RowFinder(Session& session, const v1::Dataset& dataset) : session_(session), dataset_(dataset.name()) {
+    for (const v1::Column& column : dataset.columns()) {
+      if (column.role() == v1::COLUMN_ROLE_ID) id_column_ = column.name();
+    }
+  }
+
+  const std::string& id_column() const { return id_column_; }
+
+  // An id is preferred to a number, since it still means the same row after the data has been sorted.
+  absl::StatusOr<int64_t> Find(const Entry& entry, const std::string& number_column, const std::string& id_column) {
+    if (!id_column_.empty() && entry.contains(id_column)) return FindId(entry.at(id_column));
+    if (entry.contains(number_column)) return ParseCount(entry.at(number_column));
+    return absl::InvalidArgumentError(fmt::format("it has no \"{}\".", number_column));
+  }
+
+ private:
+  static constexpr int64_t kSeveral = -1;
+
+  absl::StatusOr<int64_t> FindId(const std::string& id) {
+    if (rows_.empty()) {
+      v1::ListRowsRequest request;
+      request.set_parent(dataset_);
+      request.add_columns(id_column_);
+      RETURN_IF_ERROR(session_.datasets().ForEachRow(request, [&](const v1::Row& row) {
+        const auto [place, fresh] = rows_.emplace(ToEntry(row)[id_column_], row.index());
+        if (!fresh) place->second = kSeveral;
+        return absl::OkStatus();
+      }));
+    }
+    auto found = rows_.find(id);
+    if (found == rows_.end() && id.starts_with('\''))
+      found = rows_.find(id.substr(1));  // As exported for spreadsheets.
+    if (found != rows_.end() && found->second != kSeveral) return found->second;
+    return absl::InvalidArgumentError(
+        fmt::format("{} rows of {} have the id \"{}\".", found == rows_.end() ? "no" : "several", dataset_, id));
+  }
+
+  Session& session_;
+  std::string dataset_;
+  std::string id_column_;
+  std::unordered_map<std::string, int64_t> rows_;
+};
+
+absl::Status AddPair(const Entry& entry, RowFinder& finder, v1::ImportConstraintsRequest& request) {
+  const std::string verdict = absl::AsciiStrToLower(entry.at("verdict"));
+  if (verdict != "same" && verdict != "different") {
+    return absl::InvalidArgumentError(fmt::format("the verdict \"{}\" is not same or different.", verdict));
+  }
+  ASSIGN_OR_RETURN(const int64_t left, finder.Find(entry, "left", "left_id"));
+  ASSIGN_OR_RETURN(const int64_t right, finder.Find(entry, "right", "right_id"));
+  *request.add_pairs() = client::MakeAnswer(left, right, verdict == "same" ? v1::VERDICT_SAME : v1::VERDICT_DIFFERENT);
+  return absl::OkStatus();
+}
+
+absl::Status AddLabelledRow(const Entry& entry, const std::string& label, RowFinder& finder,
+                            v1::ImportConstraintsRequest& request) {
+  ASSIGN_OR_RETURN(const int64_t row, finder.Find(entry, "row", finder.id_column()));
+  v1::LabelledRow& labelled = *request.add_labelled_rows();
+  labelled.set_row(row);
+  labelled.set_label(label);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status ReadConstraintFile(Session& session, const FileFlags& file, const std::string& label_column,
+                                const std::string& dataset, v1::ImportConstraintsRequest& request) {
+  ASSIGN_OR_RETURN(const v1::Dataset target, session.datasets().Get(dataset));
+  ASSIGN_OR_RETURN(const v1::Dataset table, session.Upload(file.Files()));
+  RowFinder finder(session, target);
+  v1::ListRowsRequest all;
+  all.set_parent(table.name());
+  int64_t left_out = 0;
+  RETURN_IF_ERROR(session.datasets().ForEachRow(all, [&](const v1::Row& row) {
+    const Entry entry = ToEntry(row);
+    absl::Status status;
+    const auto has_status = [&](const char* word) { return entry.contains("status") && entry.at("status") == word; };
+    // An exported history also has entries that no longer hold.
+    if (has_status("replaced") || has_status("overruled")) {
+      ++left_out;
+    } else if (entry.contains("verdict") && entry.at("verdict") != "skip" && entry.at("verdict") != "retracted") {
+      status = AddPair(entry, finder, request);
+    } else if (entry.contains(label_column)) {
+      status = AddLabelledRow(entry, entry.at(label_column), finder, request);
+    } else {
+      ++left_out;
+    }
+    if (!absl::IsInvalidArgument(status)) return status;
+    return absl::InvalidArgumentError(
+        fmt::format("{}, entry {}: {}", file.path, row.index() + 1, std::string(status.message())));
+  }));
+  if (left_out == table.row_count()) {
+    return absl::InvalidArgumentError(
+        fmt::format("{} has nothing to import. It needs the columns left, right and verdict, or row and {}.", file.path,
+                    label_column));
+  }
+  if (left_out > 0) Notice(fmt::format("Left out {} with no label or verdict that holds.", Counted(left_out, "line")));
+  return absl::OkStatus();
+}
+
+}  // namespace akin::cli

@@ -1,0 +1,77 @@
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_replace.h>
+
+#include <map>
+
+#include "client/cli/data_flags.h"
+#include "client/cli/json.h"
+#include "client/cli/output.h"
+#include "client/cli/terminal.h"
+#include "client/cli/values.h"
+
+namespace akin::cli {
+namespace {
+
+struct PredictFlags {
+  std::string result;
+  FileFlags file;
+  OutFlags out{.path = "-"};
+
+  void Declare(const Command& command) {
+    command.Text("RESULT", "results/ID, from `cluster --keep` or `campaigns snapshot`", result);
+    out.Declare(command, /*optional_columns=*/false);
+    file.Declare(command);
+  }
+};
+
+// Text that a spreadsheet would take for a formula starts with an apostrophe.
+std::string CsvCell(std::string text) {
+  double number = 0;
+  if (text.find_first_of("=+-@\t\r") == 0 && !absl::SimpleAtod(text, &number)) text.insert(0, "'");
+  if (text.find_first_of("\",;\t\r\n") == std::string::npos) return text;
+  return '"' + absl::StrReplaceAll(text, {{"\"", "\"\""}}) + '"';
+}
+
+absl::Status WritePredictions(const v1::Assignments& rows, const std::map<int, std::string>& names, bool jsonl,
+                              const Sink& sink) {
+  const bool has_ids = !rows.ids().empty();
+  std::string text =
+      jsonl ? ""
+            : fmt::format("row,{}cluster,{}confidence\n", has_ids ? "id," : "", names.empty() ? "" : "cluster_name,");
+  const auto add = [&](const char* key, const std::string& value) {
+    text += jsonl ? fmt::format(", \"{}\": {}", key, value) : "," + value;
+  };
+  const auto quoted = [&](const std::string& value) { return jsonl ? JsonString(value) : CsvCell(value); };
+  for (int row = 0; row < rows.clusters_size(); ++row) {
+    text += (jsonl ? "{\"row\": " : "") + std::to_string(row);
+    if (has_ids) add("id", quoted(rows.ids(row)));
+    add("cluster", std::to_string(rows.clusters(row)));
+    if (!names.empty())
+      add("cluster_name", quoted(names.contains(rows.clusters(row)) ? names.at(rows.clusters(row)) : ""));
+    add("confidence", fmt::format("{:.3f}", rows.confidences(row)));
+    text += jsonl ? "}\n" : "\n";
+    if (std::ssize(text) > client::kBatchBytes) RETURN_IF_ERROR(sink(std::exchange(text, "")));
+  }
+  return sink(text);
+}
+
+absl::Status RunPredict(const PredictFlags& flags, Session& session) {
+  RETURN_IF_ERROR(flags.out.Check(flags.file.Files()));
+  ASSIGN_OR_RETURN(const v1::Result result, session.results().Get(FullName("results", flags.result)));
+  std::map<int, std::string> names;
+  for (const v1::Cluster& cluster : result.clusters()) {
+    if (!cluster.display_name().empty()) names[cluster.id()] = cluster.display_name();
+  }
+  ASSIGN_OR_RETURN(const v1::Assignments rows, session.results().Predict(result.name(), flags.file.Files()));
+  return WriteFile(flags.out.path, [&](const Sink& sink) {
+    return WritePredictions(rows, names, flags.out.Format() == v1::EXPORT_FORMAT_JSONL, sink);
+  });
+}
+
+}  // namespace
+
+void AddPredictCommand(const Command& akin) {
+  akin.Add<PredictFlags>("predict", "Place new rows in a result's clusters", RunPredict);
+}
+
+}  // namespace akin::cli
