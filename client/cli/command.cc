@@ -29,7 +29,9 @@ std::optional<int> Command::Parse(int argc, char** argv, void (*declare)(const C
 }
 
 Command Command::Family(const std::string& name, const std::string& summary) const {
-  return {app_->add_subcommand(name, summary)->require_subcommand(0, 1), invocation_};
+  Command family(app_->add_subcommand(name, summary)->require_subcommand(0, 1), invocation_);
+  family.DeclareLocation();
+  return family;
 }
 
 Command Command::Leaf(const std::string& name, const std::string& summary, Action action) const {

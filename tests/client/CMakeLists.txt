@@ -1,0 +1,2 @@
+akin_test(client akin_cli akin_test_support)
+add_dependencies(client_test akin_quickstart)

@@ -1,0 +1,2 @@
+akin_test(end_to_end akin_test_support)
+add_dependencies(end_to_end_test akin)
