@@ -71,4 +71,14 @@ struct SparseView {
   SparseView Slice(RowRange range) const { return {starts.subspan(range.first, range.count + 1), columns, values}; }
 };
 
+inline SparseRows CopyOf(SparseView view) {
+  const std::int64_t first = view.starts.front();
+  const std::int64_t end = view.starts.back();
+  SparseRows rows{{view.starts.begin(), view.starts.end()},
+                  {view.columns.begin() + first, view.columns.begin() + end},
+                  {view.values.begin() + first, view.values.begin() + end}};
+  for (std::int64_t& start : rows.starts) start -= first;
+  return rows;
+}
+
 }  // namespace akin

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -10,6 +11,7 @@
 #include "proto/status/macros.h"
 #include "server/engine/core/distance.h"
 #include "server/engine/core/parallel.h"
+#include "server/engine/kmeans/problem.h"
 #include "server/engine/kmeans/sparse_rows.h"
 
 namespace akin {
@@ -20,31 +22,15 @@ class CenterModel final : public Model {
   explicit CenterModel(Matrix centers) : centers_(std::move(centers)) {}
 
   absl::StatusOr<Assignments> Place(const Points& points, Run& run) const override {
-    if (points.columns() != centers_.cols()) {
-      return absl::InvalidArgumentError(
-          fmt::format("The rows have {} columns, but the centers have {}.", points.columns(), centers_.cols()));
-    }
-    Assignments assignments{Labels(points.rows()), std::vector<float>(points.rows())};
-    ForEachBlock(points.rows(), [&](RowRange block) {
-      if (run.stopped()) return;
-      ForEachPart(block, kPartRows, [&](RowRange part) { PlacePart(points, part, assignments); });
-    });
-    RETURN_IF_ERROR(run.Check());
-    return assignments;
+    return PlaceNearest(points, centers_, run,
+                        [&](RowRange part, NearestOutput<double> out) { Find(points, part, out); });
   }
 
   Parameters Save() const override {
     return {.kind = std::string(kCenterModelKind), .matrices = {{"centers", centers_}}};
   }
 
- private:
-  static constexpr RowIndex kPartRows = 256;
-
-  void PlacePart(const Points& points, RowRange part, Assignments& assignments) const {
-    std::int32_t labels[kPartRows];
-    double distance[kPartRows];
-    double second[kPartRows];
-    const NearestOutput<double> nearest{labels, distance, second};
+  void Find(const Points& points, RowRange part, NearestOutput<double> nearest) const {
     Matrix scratch;
     if (points.sparse()) {
       std::call_once(sparse_once_, [&] { sparse_.emplace(centers_); });
@@ -59,12 +45,9 @@ class CenterModel final : public Model {
     } else {
       FindNearest(Tiles<double>(points.Read(part, scratch)).view(), centers_, nearest);
     }
-    for (RowIndex i = 0; i < part.count; ++i) {
-      assignments.labels[part.first + i] = labels[i];
-      assignments.confidence[part.first + i] = CenterConfidence(distance[i], second[i]);
-    }
   }
 
+ private:
   Matrix centers_;
   // Other layouts of the centers, made on first use.
   mutable std::once_flag tiles_once_;
@@ -73,7 +56,70 @@ class CenterModel final : public Model {
   mutable std::optional<SparseCenters> sparse_;
 };
 
+struct BlockFit {
+  double objective = 0;
+  std::pair<double, RowIndex> farthest;
+};
+
 }  // namespace
+
+absl::StatusOr<Assignments> PlaceNearest(const Points& points, const Matrix& centers, const Run& run,
+                                         absl::FunctionRef<void(RowRange, NearestOutput<double>)> find) {
+  constexpr RowIndex kPartRows = 128;
+  if (points.columns() != centers.cols()) {
+    return absl::InvalidArgumentError(
+        fmt::format("The rows have {} columns, but the centers have {}.", points.columns(), centers.cols()));
+  }
+  Assignments assignments{Labels(points.rows()), std::vector<float>(points.rows())};
+  ForEachBlock(points.rows(), [&](RowRange block) {
+    if (run.stopped()) return;
+    ForEachPart(block, kPartRows, [&](RowRange part) {
+      std::int32_t labels[kPartRows];
+      double distance[kPartRows];
+      double second[kPartRows];
+      find(part, {labels, distance, second});
+      for (RowIndex i = 0; i < part.count; ++i) {
+        assignments.labels[part.first + i] = labels[i];
+        assignments.confidence[part.first + i] = CenterConfidence(distance[i], second[i]);
+      }
+    });
+  });
+  RETURN_IF_ERROR(run.Check());
+  return assignments;
+}
+
+absl::StatusOr<CenterClustering> LabelRows(const Points& points, std::span<const double> weights, Matrix centers,
+                                           Run& run) {
+  // As in Settle, each round sets a center on a row for good.
+  for (RowIndex round = 0; round <= centers.rows(); ++round) {
+    const CenterModel model(centers);
+    std::vector<BlockFit> blocks(BlockCount(points.rows()));
+    const auto find = [&](RowRange part, NearestOutput<double> out) {
+      model.Find(points, part, out);
+      BlockFit& fit = blocks[part.first / kBlockRows];
+      for (RowIndex i = 0; i < part.count; ++i) {
+        const double weight = weights.empty() ? 1 : weights[part.first + i];
+        fit.objective += weight * out.distance[i];
+        if (weight > 0) fit.farthest = std::max(fit.farthest, {out.distance[i], part.first + i});
+      }
+    };
+    Solution solution{.centers = centers, .iterations = 1};
+    ASSIGN_OR_RETURN(solution.assignments, PlaceNearest(points, centers, run, find));
+    std::vector<bool> used(centers.rows());
+    for (RowIndex row = 0; row < points.rows(); ++row) {
+      if (weights.empty() || weights[row] > 0) used[solution.assignments.labels[row]] = true;
+    }
+    const auto unused = std::find(used.begin(), used.end(), false);
+    if (unused == used.end()) {
+      solution.objective =
+          SumBlocks(points.rows(), [&](RowRange block) { return blocks[block.first / kBlockRows].objective; });
+      return ToClustering(std::move(solution));
+    }
+    const RowIndex farthest = std::ranges::max(blocks, {}, &BlockFit::farthest).farthest.second;
+    centers.row(unused - used.begin()) = GatherRows(points, {&farthest, 1});
+  }
+  return RowsTooAlike(static_cast<int>(centers.rows()));
+}
 
 std::shared_ptr<const Model> MakeCenterModel(Matrix centers) {
   return std::make_shared<CenterModel>(std::move(centers));

@@ -250,6 +250,16 @@ bool HaveSimilarSize(std::span<const double> weights) {
 PackedRows::PackedRows(Shape shape, std::span<const double> weights)
     : shape_(shape), weights_(weights), allows_running_sums_(shape.rounded && HaveSimilarSize(weights)) {}
 
+double PackedRows::PassCost() const {
+  const double entries = (shape_.sparse ? 4 : 1) * shape_.entries_per_row;
+  return (static_cast<double>(rows()) * (entries + 8)) + (32.0 * columns());
+}
+
+RowIndex PackedRows::SpanRows(RowIndex clusters) const {
+  const double rows = 32.0 * static_cast<double>(clusters) * columns() / shape_.entries_per_row;
+  return kBlockRows * std::max<RowIndex>(2, BlockCount(static_cast<RowIndex>(rows)));
+}
+
 Eigen::RowVectorXd PackedRows::Row(RowIndex row) const { return Rows({&row, 1}); }
 
 Matrix PackedRows::Rows(std::span<const RowIndex> rows) const {

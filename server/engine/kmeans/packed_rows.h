@@ -75,6 +75,11 @@ class PackedRows {
   // Whether a row can pass through a sum of others without erasing it.
   bool allows_running_sums() const { return allows_running_sums_; }
 
+  // Roughly the multiplications that it takes to set one center against all rows.
+  double PassCost() const;
+  // Enough rows that clearing and joining their sums by cluster costs little beside the rows themselves.
+  RowIndex SpanRows(RowIndex clusters) const;
+
   // The distances from a row to a center that have been worked out so far.
   std::int64_t evaluations() const { return evaluations_; }
   void CountEvaluations(std::int64_t count) const { evaluations_.fetch_add(count, std::memory_order_relaxed); }

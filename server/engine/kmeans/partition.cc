@@ -10,12 +10,6 @@ namespace {
 
 constexpr std::int32_t kNoCluster = -1;
 
-// Enough rows that clearing and joining a span's sums costs little beside the rows themselves.
-RowIndex SpanRows(const PackedRows& packed, RowIndex clusters) {
-  const double rows = 32.0 * static_cast<double>(clusters) * packed.columns() / packed.shape().entries_per_row;
-  return kBlockRows * std::max<RowIndex>(2, BlockCount(static_cast<RowIndex>(rows)));
-}
-
 struct SpanChange {
   ClusterSums sums;
   RowIndex moved = 0;
@@ -49,7 +43,7 @@ ClusterSums& ClusterSums::operator+=(ClusterSums& other) {
 }
 
 Partition::Partition(const PackedRows& packed, RowIndex clusters)
-    : packed_(packed), clusters_(clusters), span_rows_(SpanRows(packed, clusters)), labels_(packed.rows(), kNoCluster) {
+    : packed_(packed), clusters_(clusters), span_rows_(packed.SpanRows(clusters)), labels_(packed.rows(), kNoCluster) {
   if (clusters >= NearestTracker::kFewestClusters) tracker_.emplace(packed);
 }
 

@@ -28,11 +28,10 @@ struct Effort {
 };
 
 // 40 + 15k children, or as many as a fixed amount of work allows. Fewer children each replace more centers.
-Effort PlanEffort(const PackedRows::Shape& shape, int clusters, double effort) {
+Effort PlanEffort(const PackedRows& rows, int clusters, double effort) {
   constexpr double kWork = 2e9;
   constexpr double kFewestChildren = 4;
-  const double entries = (shape.sparse ? 4 : 1) * shape.entries_per_row;
-  const double pass = clusters * ((static_cast<double>(shape.rows) * (entries + 8)) + (32.0 * shape.columns));
+  const double pass = clusters * rows.PassCost();
   const double wanted = 40 + (15.0 * clusters);
   const double children = std::ceil(effort * std::clamp(kWork / pass, kFewestChildren, wanted));
   return {.population = static_cast<int>(std::clamp(children / 8, 1.0, 10 * std::sqrt(std::max(1.0, effort)))),
@@ -45,7 +44,7 @@ class Evolution {
   Evolution(const PackedRows& rows, const KMeansSearchOptions& options)
       : rows_(rows),
         clusters_(options.clusters),
-        effort_(PlanEffort(rows.shape(), options.clusters, options.effort)),
+        effort_(PlanEffort(rows, options.clusters, options.effort)),
         random_(options.seed) {}
 
   // The best solutions, best first.

@@ -151,13 +151,8 @@ std::unique_ptr<const PackedRows> PackSparse(const Points& points, PackedRows::S
   const std::int64_t entries = SumBlocks(points.rows(), [&](RowRange range) -> std::int64_t {
     if (run.stopped()) return 0;
     SparseRows scratch;
-    const SparseView view = points.ReadSparse(range, scratch);
-    const std::int64_t first = view.starts.front();
     SparseRows& block = blocks[range.first / kBlockRows];
-    block.starts.assign(view.starts.begin(), view.starts.end());
-    for (std::int64_t& start : block.starts) start -= first;
-    block.columns.assign(view.columns.begin() + first, view.columns.begin() + view.starts.back());
-    block.values.assign(view.values.begin() + first, view.values.begin() + view.starts.back());
+    block = CopyOf(points.ReadSparse(range, scratch));
     return block.starts.back();
   });
   shape.sparse = true;

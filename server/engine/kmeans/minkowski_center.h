@@ -1,0 +1,11 @@
+#pragma once
+
+#include <Eigen/Core>
+
+namespace akin {
+
+// The c with the least sum of weight x |value - c|^order, or with an infinite order the mid-range. There is at least
+// one value, and every weight is positive. `guess` saves time if it is close.
+double MinkowskiCenter(const Eigen::ArrayXd& values, const Eigen::ArrayXd& weights, double order, double guess);
+
+}  // namespace akin
