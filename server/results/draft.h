@@ -23,6 +23,8 @@ struct Findings {
   // One for each step of the sweep.
   std::vector<std::shared_ptr<const Model>> sweep_models;
   std::map<int, std::string> cluster_names;
+  // One for each feature, if the method learns a projection or weights.
+  std::vector<v1::FeatureWeight> feature_weights;
 };
 
 // A result whose file is on disk, and whose row is not yet. Unless it is kept, the file goes with the object.
