@@ -163,10 +163,7 @@ class Importer {
       ASSIGN_OR_RETURN(counts_[part], WriteSegment(source, bindings, rules, sink));
     }
     rows_.description.set_row_count(counts_.front().rows);
-    if (counts_[part].rows == counts_.front().rows) return absl::OkStatus();
-    return absl::InvalidArgumentError(fmt::format("{} has {} rows, but {} has {}. Joined files need the same rows.",
-                                                  sources_.front()->input().name, counts_.front().rows,
-                                                  source.input().name, counts_[part].rows));
+    return CheckJoinedRows(*sources_.front(), counts_.front().rows, source, counts_[part].rows);
   }
 
   std::span<ReceivedPart> parts_;
@@ -177,6 +174,13 @@ class Importer {
 };
 
 }  // namespace
+
+absl::Status CheckJoinedRows(const RecordSource& first, RowIndex first_rows, const RecordSource& other,
+                             RowIndex other_rows) {
+  if (other_rows == first_rows) return absl::OkStatus();
+  return absl::InvalidArgumentError(fmt::format("{} has {} rows, but {} has {}. Joined files need the same rows.",
+                                                first.input().name, first_rows, other.input().name, other_rows));
+}
 
 absl::StatusOr<ImportedRows> ImportRows(const v1::UploadHeader& header, std::span<ReceivedPart> parts,
                                         const v1::Dataset* schema, const FileStore& files, const Run& run) {

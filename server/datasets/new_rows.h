@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <string_view>
+#include <vector>
 
 #include "akin/v1/dataset.pb.h"
 #include "server/datasets/stored_table.h"
@@ -14,8 +15,14 @@ namespace akin {
 // read if they are there, and all else is missing.
 absl::StatusOr<std::shared_ptr<const StoredTable>> ReadNewRows(const StoredTable& like, const v1::Rows& rows);
 
-// The same for the whole of a file, in any format that an upload takes.
-absl::StatusOr<std::shared_ptr<const StoredTable>> ReadNewRows(const StoredTable& like, const v1::UploadPart& file,
-                                                               std::string_view bytes);
+// The whole of a file, in any format that an upload takes.
+struct NewFile {
+  v1::UploadPart part;
+  std::string_view bytes;
+};
+
+// The same for files that are joined side by side.
+absl::StatusOr<std::shared_ptr<const StoredTable>> ReadNewFiles(const StoredTable& like,
+                                                                const std::vector<NewFile>& files);
 
 }  // namespace akin

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "server/common/pages.h"
+#include "server/datasets/columns/limits.h"
 #include "server/datasets/new_rows.h"
 #include "server/results/export.h"
 #include "server/results/results.h"
@@ -60,20 +61,32 @@ absl::StatusOr<Assignments> PlaceRows(const Call& call, const StoredResult& resu
   return predictor->model->Place(*points, run);
 }
 
-// Spools the bytes that follow the header to a file that goes with its mapping.
-absl::StatusOr<std::shared_ptr<const MappedFile>> ReceiveFile(const FileStore& files,
-                                                              Receiver<v1::PredictFileRequest> receive) {
+// Reads the bytes that follow the header, by way of files that are never committed.
+absl::StatusOr<std::shared_ptr<const StoredTable>> ReceiveRows(const FileStore& store, const StoredTable& like,
+                                                               const v1::PredictFileHeader& header,
+                                                               Receiver<v1::PredictFileRequest> receive) {
   constexpr std::int64_t kMaxBytes = std::int64_t{2} << 30;
-  ASSIGN_OR_RETURN(const std::unique_ptr<FileWriter> file, files.Create());
-  for (v1::PredictFileRequest request; receive(request);) {
-    if (request.has_end()) return MappedFile::Open(file->path());
-    if (!request.has_data()) return absl::InvalidArgumentError("After the header come data and an end marker.");
-    if (file->size() + std::ssize(request.data()) > kMaxBytes) {
-      return absl::OutOfRangeError("A file to predict may have 2 GiB. Split it, or use StreamPredict.");
-    }
-    RETURN_IF_ERROR(file->Append(request.data()));
+  std::vector<std::unique_ptr<FileWriter>> spools(header.parts_size());
+  for (std::unique_ptr<FileWriter>& spool : spools) {
+    ASSIGN_OR_RETURN(spool, store.Create());
   }
-  return absl::AbortedError("The file was cut short: the stream ended with no end marker.");
+  v1::PredictFileRequest request;
+  for (std::int64_t bytes = 0; receive(request) && !request.has_end();) {
+    if (!request.has_data() || request.part() < 0 || request.part() >= header.parts_size()) {
+      return absl::InvalidArgumentError("After the header come the data of its parts, and an end marker.");
+    }
+    bytes += std::ssize(request.data());
+    if (bytes > kMaxBytes) return absl::OutOfRangeError("Files to predict may have 2 GiB in all. Split them.");
+    RETURN_IF_ERROR(spools[request.part()]->Append(request.data()));
+  }
+  if (!request.has_end()) return absl::AbortedError("The file was cut short: the stream ended with no end marker.");
+  std::vector<std::shared_ptr<const MappedFile>> mappings;
+  std::vector<NewFile> files;
+  for (int part = 0; part < header.parts_size(); ++part) {
+    ASSIGN_OR_RETURN(mappings.emplace_back(), MappedFile::Open(spools[part]->path()));
+    files.push_back({header.parts(part), mappings.back()->bytes()});
+  }
+  return ReadNewFiles(like, files);
 }
 
 }  // namespace
@@ -117,12 +130,11 @@ absl::StatusOr<v1::Assignments> Results::Predict(const Call& call, const v1::Pre
 absl::Status Results::PredictFile(const Call& call, Receiver<v1::PredictFileRequest> receive,
                                   Sender<v1::Assignments> send) {
   v1::PredictFileRequest first;
-  if (!receive(first) || first.header().parts_size() != 1) {
-    return absl::InvalidArgumentError("The first message must be a header with one part.");
+  if (!receive(first) || first.header().parts().empty() || first.header().parts_size() > kMaxParts) {
+    return absl::InvalidArgumentError(fmt::format("The first message must be a header with 1 to {} parts.", kMaxParts));
   }
   ASSIGN_OR_RETURN(const std::shared_ptr<const StoredResult> result, Open(first.header().result()));
-  ASSIGN_OR_RETURN(const auto file, ReceiveFile(storage_.files(), receive));
-  ASSIGN_OR_RETURN(const auto rows, ReadNewRows(*result->table(), first.header().parts(0), file->bytes()));
+  ASSIGN_OR_RETURN(const auto rows, ReceiveRows(storage_.files(), *result->table(), first.header(), receive));
   ASSIGN_OR_RETURN(const Assignments placed, PlaceRows(call, *result, rows));
   return SendSlices(
       0, rows->rows(),

@@ -88,6 +88,6 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, size_t size) {
     return 0;
   }
   akin::CheckCells(**table);
-  if (const auto again = akin::ReadNewRows(**table, part, input.bytes); again.ok()) akin::CheckCells(**again);
+  if (const auto again = akin::ReadNewFiles(**table, {{part, input.bytes}}); again.ok()) akin::CheckCells(**again);
   return 0;
 }

@@ -119,23 +119,35 @@ TEST_F(Service, JoinedTablesMustAgreeOnTheirIds) {
               FailsWith(kInvalid, "Sort them alike"));
 }
 
+absl::StatusOr<std::shared_ptr<const StoredTable>> ReadNewFile(const StoredTable& like, std::string_view bytes) {
+  return ReadNewFiles(like, {{.bytes = bytes}});
+}
+
+TEST_F(Service, NewRowsCanComeInJoinedFiles) {
+  const TablePointer like = Read("x,y\n1.5,2\n3,4\n");
+  const TablePointer joined = Must(ReadNewFiles(*like, {{.bytes = "y\n7\n8\n"}, {.bytes = "x\n5\n6\n"}}));
+  EXPECT_THAT(Numbers(*joined, "x"), ElementsAre(5, 6));
+  EXPECT_THAT(Numbers(*joined, "y"), ElementsAre(7, 8));
+  EXPECT_THAT(ReadNewFiles(*like, {{.bytes = "y\n7\n8\n"}, {.bytes = "x\n5\n"}}), FailsWith(kInvalid, "same rows"));
+}
+
 TEST_F(Service, NewRowsTakeTheDatasetsSchemaInAnyForm) {
   const TablePointer like = Read("id,x,y,label\na,1.5,2,p\nb,3,4,q\n");
   const std::vector<TablePointer> forms = {
       Must(ReadNewRows(*like, Proto<v1::Rows>("dense { column_count: 2 doubles: [0.1, 7] }"))),
       Must(ReadNewRows(*like, Proto<v1::Rows>("records { values { number: 0.1 } values { text: '7' } }"))),
-      Must(ReadNewRows(*like, {}, "y,extra,x\n7,hello,0.1\n")),
-      Must(ReadNewRows(*like, {}, "0.1,7\n")),
-      Must(ReadNewRows(*like, {}, R"({"y": 7, "x": 0.1})")),
-      Must(ReadNewRows(*like, {}, Npy("<f8", "(1, 2)", RawBytes<double>({0.1, 7})))),
+      Must(ReadNewFile(*like, "y,extra,x\n7,hello,0.1\n")),
+      Must(ReadNewFile(*like, "0.1,7\n")),
+      Must(ReadNewFile(*like, R"({"y": 7, "x": 0.1})")),
+      Must(ReadNewFile(*like, Npy("<f8", "(1, 2)", RawBytes<double>({0.1, 7})))),
   };
   for (const TablePointer& table : forms) {
     EXPECT_THAT(Numbers(*table, "x"), ElementsAre(0.1));
     EXPECT_THAT(Numbers(*table, "y"), ElementsAre(7));
     EXPECT_THAT(Strings(*table, "label"), ElementsAre(""));
   }
-  EXPECT_FALSE(Must(ReadNewRows(*like, {}, "x,y\n,7\n"))->columns()[1].complete);
-  EXPECT_THAT(ReadNewRows(*like, {}, "x,z\n1,7\n"), FailsWith(kInvalid, "needs the column \"y\""));
+  EXPECT_FALSE(Must(ReadNewFile(*like, "x,y\n,7\n"))->columns()[1].complete);
+  EXPECT_THAT(ReadNewFile(*like, "x,z\n1,7\n"), FailsWith(kInvalid, "needs the column \"y\""));
   EXPECT_THAT(ReadNewRows(*like, Proto<v1::Rows>("dense { column_count: 1 floats: 1 }")),
               FailsWith(kInvalid, "has 2 features"));
   EXPECT_EQ(StoredFiles().size(), 1);
@@ -145,10 +157,10 @@ TEST_F(Service, NewRowsFitAMatrixOfEitherKind) {
   const TablePointer dense = Read(Npy("<f4", "(1, 3)", RawBytes<float>({1, 2, 3})));
   const TablePointer sparse = Read("1 2:5\n");
   for (const TablePointer& like : {dense, sparse}) {
-    EXPECT_THAT(Numbers(*Must(ReadNewRows(*like, {}, "a,b,c\n4,0,6\n")), "values"), ElementsAre(4, 0, 6));
-    EXPECT_THAT(Numbers(*Must(ReadNewRows(*like, {}, "1 0:4 2:6\n")), "values"), ElementsAre(4, 0, 6));
+    EXPECT_THAT(Numbers(*Must(ReadNewFile(*like, "a,b,c\n4,0,6\n")), "values"), ElementsAre(4, 0, 6));
+    EXPECT_THAT(Numbers(*Must(ReadNewFile(*like, "1 0:4 2:6\n")), "values"), ElementsAre(4, 0, 6));
   }
-  EXPECT_THAT(Numbers(*Must(ReadNewRows(*sparse, {}, "1 0:4 9:6\n")), "values"), ElementsAre(4, 0, 0));
+  EXPECT_THAT(Numbers(*Must(ReadNewFile(*sparse, "1 0:4 9:6\n")), "values"), ElementsAre(4, 0, 0));
   EXPECT_THAT(Upload("1 0:4 9:6\n", "append_to: 'datasets/2'"), FailsWith(kInvalid, "index 9 is past the last"));
 }
 
