@@ -1,4 +1,6 @@
+#include <poll.h>
 #include <pthread.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <csignal>
@@ -61,6 +63,12 @@ std::stop_token CatchInterrupts() {
   return stop.get_token();
 }
 
+// As `head` does, which is no error worth a message.
+bool ReaderHasLeft() {
+  pollfd output{.fd = STDOUT_FILENO};
+  return poll(&output, 1, 0) == 1 && (output.revents & POLLERR) != 0;
+}
+
 int ExitCode(const absl::Status& status) {
   if (status.ok()) return 0;
   if (absl::IsInvalidArgument(status) || absl::IsOutOfRange(status)) return 2;
@@ -75,9 +83,9 @@ int RunInvocation(const Invocation& invocation, const std::string& program) {
   absl::Status status = session.Connect();
   if (status.ok()) status = invocation.action(session);
   if (status.ok() && (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)) {
-    if (errno == EPIPE) caught_signal = SIGPIPE;
     status = client::SystemError("write to standard output");
   }
+  if (std::ferror(stdout) != 0 && ReaderHasLeft()) caught_signal = SIGPIPE;
   if (!status.ok() && caught_signal == 0) {
     Notice("akin: " + std::string(status.message()));
     if (absl::IsUnavailable(status) && session.private_server() != nullptr) {
