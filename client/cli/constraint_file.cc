@@ -103,9 +103,8 @@ absl::Status ReadConstraintFile(Session& session, const FileFlags& file, const s
     absl::Status status;
     const auto has_status = [&](const char* word) { return entry.contains("status") && entry.at("status") == word; };
     // An exported history also has entries that no longer hold.
-    if (has_status("replaced") || has_status("overruled")) {
-      ++left_out;
-    } else if (entry.contains("verdict") && entry.at("verdict") != "skip" && entry.at("verdict") != "retracted") {
+    const bool holds = !has_status("replaced") && !has_status("overruled");
+    if (holds && entry.contains("verdict") && entry.at("verdict") != "skip" && entry.at("verdict") != "retracted") {
       status = AddPair(entry, finder, request);
     } else if (entry.contains(label_column)) {
       status = AddLabelledRow(entry, entry.at(label_column), finder, request);

@@ -42,7 +42,7 @@ void DeclareList(const Command& command, const std::string& flag, const std::str
 }
 
 template <typename T>
-std::vector<T> OrOnly(const std::vector<T>& values, T fallback) {
+std::vector<T> OrOnly(const std::vector<T>& values, const T& fallback) {
   return values.empty() ? std::vector<T>{fallback} : values;
 }
 
