@@ -49,7 +49,7 @@ class Uploader {
     v1::GetUploadRequest request;
     request.set_request_id(header_.request_id());
     v1::Upload held;
-    const absl::Status status = FromGrpc(stub_.GetUpload(internal::Attempt(connection_).context(), request, &held));
+    absl::Status status = FromGrpc(stub_.GetUpload(internal::Attempt(connection_).context(), request, &held));
     if (!status.ok() && !absl::IsNotFound(status)) return status;
     if (held.has_dataset()) {
       dataset_ = held.dataset();
