@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 #include <numeric>
 #include <string>
 
@@ -181,7 +182,8 @@ absl::StatusOr<std::shared_ptr<const StoredTable>> Datasets::Open(std::string_vi
 
 std::shared_ptr<const StoredTable> Datasets::Nearest(RevisionKey key) {
   const std::scoped_lock lock(mutex_);
-  for (auto entry = open_.upper_bound(key); entry != open_.begin() && (--entry)->first.first == key.first;) {
+  for (auto entry = std::make_reverse_iterator(open_.upper_bound(key));
+       entry != open_.rend() && entry->first.first == key.first; ++entry) {
     if (auto table = entry->second.lock()) return table;
   }
   return nullptr;

@@ -68,7 +68,7 @@ absl::StatusOr<Bindings> BindMatrix(const v1::Dataset& dataset, const RecordSour
 
 // Empty if the number of fields fits no list of the dataset's columns.
 Bindings ByOrder(const v1::Dataset& dataset, size_t fields) {
-  const Bindings features = WithRole(dataset, v1::COLUMN_ROLE_FEATURE);
+  Bindings features = WithRole(dataset, v1::COLUMN_ROLE_FEATURE);
   if (features.size() == fields) return features;
   for (const v1::ColumnRole left_out : {v1::COLUMN_ROLE_UNSPECIFIED, v1::COLUMN_ROLE_LABEL}) {
     Bindings bindings = InOrder(dataset, [&](const v1::Column& column) { return column.role() != left_out; });

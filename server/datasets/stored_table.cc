@@ -85,6 +85,7 @@ absl::StatusOr<int> StoredTable::FindColumn(std::string_view name) const {
   const auto found = std::ranges::find(columns_, name, &Column::name);
   if (found != columns_.end()) return found - columns_.begin();
   std::vector<std::string> names;
+  names.reserve(columns_.size());
   for (const Column& column : columns_) names.push_back(column.name);
   return UnknownColumnError(name, names);
 }

@@ -125,7 +125,7 @@ std::optional<WrittenNumber> ParseWrittenNumber(std::string_view text) {
     TakeSpace(text);
     has_sign = has_sign || TakeSign(text, negative);
   }
-  if (text.empty() || !(IsDigit(text.front()) || text.front() == '.' || text.front() == ',')) return std::nullopt;
+  if (text.empty() || (!IsDigit(text.front()) && text.front() != '.' && text.front() != ',')) return std::nullopt;
 
   size_t end = std::ranges::find_if(text.rbegin(), text.rend(), IsDigit).base() - text.begin();
   if (end + 1 == text.size() && text.back() == '.') ++end;

@@ -40,7 +40,7 @@ std::string Printable(std::string_view text, size_t max_bytes) {
   for (std::int32_t at = 0, size = static_cast<std::int32_t>(shown.size()); at < size;) {
     const std::int32_t start = at;
     UChar32 character = 0;
-    U8_NEXT(bytes, at, size, character);
+    U8_NEXT(bytes, at, size, character);  // NOLINT(bugprone-inc-dec-in-conditions): ICU's macro.
     if (character < 0) {
       out += fmt::format("\\x{:02x}", bytes[start]);
     } else if (u_iscntrl(character)) {
