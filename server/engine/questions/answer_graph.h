@@ -47,6 +47,7 @@ class AnswerGraph {
   bool Overruled(AnswerIndex answer) const;
   bool Asked(int node, int other) const;
 
+  void ForEachAnswerBetween(int group, int other, absl::FunctionRef<void(AnswerIndex)> visit) const;
   // The sum of the weights between two groups. Never positive, or they would be one.
   std::int64_t NetWeight(int group, int other) const;
   // Whether any answer says that two groups differ.
@@ -62,7 +63,6 @@ class AnswerGraph {
     std::int64_t gain = 0;
   };
 
-  void ForEachAnswerBetween(int group, int other, absl::FunctionRef<void(AnswerIndex)> visit) const;
   void Merge(int group, int other);
   void MergeWhileFavored(int node);
   // Makes `nodes` a group, splits what they leave behind into its connected parts, and merges what then belongs.

@@ -36,9 +36,9 @@ Matrix InverseByHalves(const ConstRef<double>& matrix) {
   return inverse;
 }
 
-FloatMatrix NoisyInverse(const FloatMatrix& similarities) {
-  Matrix noisy = similarities.cast<double>();
-  noisy.diagonal().array() += tuning::kNoise;
+FloatMatrix NoisyInverse(const FloatMatrix& similarities, double noise, double intercept) {
+  Matrix noisy = similarities.cast<double>().array() + intercept;
+  noisy.diagonal().array() += noise;
   return InverseByHalves(noisy).cast<float>();
 }
 
@@ -97,7 +97,7 @@ FloatMatrix TargetsOf(const Knowledge& known, std::span<const int> training, con
 // Few answers say little about the sizes of the clusters, so lean toward equal ones.
 void Balance(Eigen::ArrayXXf& predictions, RowIndex asked_rows) {
   const auto some = predictions.topRows(std::min<RowIndex>(predictions.rows(), 1000));
-  if (asked_rows > kMostRowsForAllKernels || tuning::kBalance == 0) return;
+  if (asked_rows > kMostRowsForAllKernels) return;
   for (int round = 0; round < 3; ++round) {
     const Eigen::ArrayXf shares = ChancesOf(some).colwise().mean();
     predictions.rowwise() -= (shares * shares.size()).log().transpose() / (tuning::kBalance + asked_rows);
@@ -126,7 +126,8 @@ std::vector<Beliefs::Expert> Beliefs::Train(const Knowledge& known, std::span<co
   for (const int index : kernels) {
     const Kernel& kernel = geometry_.kernels[index];
     FloatMatrix values = located_.Values(kernel.view, training);
-    FloatMatrix inverse = NoisyInverse(Similarities(kernel, values, values));
+    FloatMatrix inverse =
+        NoisyInverse(Similarities(kernel, values, values), kernel.noise * tuning::kNoise, tuning::kIntercept);
     experts.push_back({index, std::move(values), std::move(inverse)});
   }
   FloatMatrix means(size, classes);
@@ -136,6 +137,7 @@ std::vector<Beliefs::Expert> Beliefs::Train(const Knowledge& known, std::span<co
     means.row(i) = start_targets_.row(located_.StartLabel(training[i]));
     any_open = any_open || known.NeighborhoodOf(training[i]) < 0;
   }
+  // An open row's target needs a prediction, so a first pass takes every neighborhood that it may be in as equal.
   Eigen::ArrayXXf chances;
   for (int pass = 0; pass < (any_open ? 2 : 1); ++pass) {
     const FloatMatrix targets = TargetsOf(known, training, chances);
@@ -152,8 +154,8 @@ std::vector<Beliefs::Expert> Beliefs::Train(const Knowledge& known, std::span<co
       // The starting clustering is right about its own typical rows by definition, which earns it nothing.
       for (RowIndex i = 0; i < size; ++i) started[i] = training[i] < start_targets_.rows() ? plain[i] : started[i];
       const float prior = geometry_.kernels[expert.kernel].prior;
-      logs[2 * solved.size() - 2] = std::log(prior) - (tuning::kBeta * plain.sum());
-      logs[2 * solved.size() - 1] = std::log(prior * tuning::kStartPrior) - (tuning::kBeta * started.sum());
+      logs[2 * solved.size() - 2] = std::log(prior) - (tuning::kErrorPenalty * plain.sum());
+      logs[2 * solved.size() - 1] = std::log(prior * geometry_.start_prior) - (tuning::kErrorPenalty * started.sum());
     }
     const Eigen::ArrayXf weights = Softmax(logs);
     left_out = targets;
@@ -172,6 +174,34 @@ std::vector<Beliefs::Expert> Beliefs::Train(const Knowledge& known, std::span<co
   return experts;
 }
 
+Eigen::ArrayXXf Beliefs::Predict(std::span<const Expert> experts) const {
+  Eigen::ArrayXXf predictions(rows_.size(), start_targets_.cols());
+  ForEachBlock(predictions.rows(), [&](RowRange range) {
+    std::vector<int> indexes(range.count);
+    std::iota(indexes.begin(), indexes.end(), range.first);
+    FloatMatrix sum = FloatMatrix::Zero(range.count, predictions.cols());
+    float started = 0;
+    for (const Expert& expert : experts) {
+      if (kernel_weights_[expert.kernel] < kNegligibleWeight) continue;
+      const Kernel& kernel = geometry_.kernels[expert.kernel];
+      const FloatMatrix values = located_.Values(kernel.view, indexes);
+      if (kernel.shape == Kernel::Shape::kDot) {
+        AddProduct(values, Product(expert.training_values, expert.coefficients, Transposed::kLeft),
+                   Transposed::kNeither, 1, sum);
+      } else {
+        AddProduct(Similarities(kernel, values, expert.training_values), expert.coefficients, Transposed::kNeither, 1,
+                   sum);
+      }
+      sum.rowwise() += static_cast<float>(tuning::kIntercept) * expert.coefficients.colwise().sum();
+      started += expert.started_weight;
+    }
+    for (RowIndex i = 0; i < range.count; ++i)
+      sum.row(i) += started * start_targets_.row(located_.StartLabel(indexes[i]));
+    predictions.middleRows(range.first, range.count) = sum;
+  });
+  return predictions;
+}
+
 Beliefs::Beliefs(const Geometry& geometry, const Knowledge& known, std::span<const RowIndex> unasked)
     : geometry_(geometry),
       rows_(Joined(known.rows, unasked)),
@@ -181,9 +211,8 @@ Beliefs::Beliefs(const Geometry& geometry, const Knowledge& known, std::span<con
   for (int start = 0; start < start_targets_.rows(); ++start) {
     if (known.NeighborhoodOf(start) >= 0) start_targets_(start, known.NeighborhoodOf(start)) = tuning::kStartStrength;
   }
-  std::vector<int> kernels;
-  for (int i = 0; i < std::ssize(geometry.kernels); ++i)
-    if (!(static_cast<int>(tuning::kKernelMask) >> i & 1)) kernels.push_back(i);
+  std::vector<int> kernels(geometry.kernels.size());
+  std::iota(kernels.begin(), kernels.end(), 0);
   FloatMatrix left_out;
   if (std::ssize(training_) > kMostRowsForAllKernels) {
     Train(known, std::span(training_).first(kMostRowsForAllKernels), kernels, left_out);
@@ -191,58 +220,41 @@ Beliefs::Beliefs(const Geometry& geometry, const Knowledge& known, std::span<con
   }
   const std::vector<Expert> experts = Train(known, training_, kernels, left_out);
 
-  Eigen::ArrayXXf predictions(rows_.size(), known.neighborhoods());
-  ForEachBlock(predictions.rows(), [&](RowRange range) {
-    std::vector<int> indexes(range.count);
-    std::iota(indexes.begin(), indexes.end(), range.first);
-    FloatMatrix sum = FloatMatrix::Zero(range.count, predictions.cols());
-    float started = 0;
-    for (const Expert& expert : experts) {
-      if (kernel_weights_[expert.kernel] < kNegligibleWeight) continue;
-      const Kernel& kernel = geometry.kernels[expert.kernel];
-      const FloatMatrix values = located_.Values(kernel.view, indexes);
-      if (kernel.shape == Kernel::Shape::kDot) {
-        AddProduct(values, Product(expert.training_values, expert.coefficients, Transposed::kLeft),
-                   Transposed::kNeither, 1, sum);
-      } else {
-        AddProduct(Similarities(kernel, values, expert.training_values), expert.coefficients, Transposed::kNeither, 1,
-                   sum);
-      }
-      started += expert.started_weight;
-    }
-    for (RowIndex i = 0; i < range.count; ++i)
-      sum.row(i) += started * start_targets_.row(located_.StartLabel(indexes[i]));
-    predictions.middleRows(range.first, range.count) = sum;
-  });
+  Eigen::ArrayXXf predictions = Predict(experts);
   for (RowIndex i = 0; i < left_out.rows(); ++i) predictions.row(training_[i]) = left_out.row(i);
   Balance(predictions, std::ssize(training_));
   chances_ = ChancesOf(predictions);
 }
 
+// The mean of the guiding kernels and the best one.
 FloatMatrix Beliefs::MixedSimilarities(std::span<const int> down, std::span<const int> across) const {
-  std::vector<int> kernels = HighestFirst(kernel_weights_, 1 + std::max(0.0, tuning::kVarianceKernel));
-  if (tuning::kVarianceKernel < 0) kernels = {static_cast<int>(-1 - tuning::kVarianceKernel)};
+  Eigen::VectorXf weights(kernel_weights_.size());
+  for (int i = 0; i < weights.size(); ++i) weights[i] = geometry_.kernels[i].guides ? 1 : 0;
+  weights[HighestFirst(kernel_weights_, 1)[0]] += 1;
+  weights /= weights.sum();
   FloatMatrix sum = FloatMatrix::Zero(down.size(), across.size());
-  float total = 0;
-  for (const int index : kernels) total += kernel_weights_[index] + 1e-9F;
-  for (const int index : kernels) {
+  for (int index = 0; index < weights.size(); ++index) {
+    if (weights[index] == 0) continue;
     const Kernel& kernel = geometry_.kernels[index];
-    sum += (kernel_weights_[index] + 1e-9F) / total *
-           Similarities(kernel, located_.Values(kernel.view, down), located_.Values(kernel.view, across));
+    sum +=
+        weights[index] * Similarities(kernel, located_.Values(kernel.view, down), located_.Values(kernel.view, across));
   }
   return sum;
 }
 
 Beliefs::Covariance Beliefs::PosteriorCovariance(std::span<const int> indexes, RowIndex leading) const {
   const FloatMatrix to_training = MixedSimilarities(indexes, training_);
-  const FloatMatrix solved = Product(to_training, NoisyInverse(MixedSimilarities(training_, training_)));
+  const FloatMatrix solved =
+      Product(to_training, NoisyInverse(MixedSimilarities(training_, training_), tuning::kNoise, 0));
   Covariance covariance{MixedSimilarities(indexes.first(leading), indexes),
                         (1 - solved.cwiseProduct(to_training).rowwise().sum().array()).max(0)};
   AddProduct(solved.topRows(leading), to_training, Transposed::kRight, -1, covariance.values);
   return covariance;
 }
 
-float AnswerStrength(double error_rate) { return error_rate > 0 ? std::log((1 - error_rate) / error_rate) : 50; }
+float AnswerStrength(double error_rate) {
+  return error_rate > 0 ? std::log((1 - std::min(error_rate, 0.5)) / std::min(error_rate, 0.5)) : 50;
+}
 
 Eigen::ArrayXf Softmax(const Eigen::ArrayXf& logs) {
   const Eigen::ArrayXf values = (logs - logs.maxCoeff()).max(-30).exp();

@@ -32,7 +32,8 @@ class Beliefs {
   struct Expert;
 
   std::vector<Expert> Train(const Knowledge& known, std::span<const int> training, std::span<const int> kernels,
-                            FloatMatrix& targets);
+                            FloatMatrix& left_out);
+  Eigen::ArrayXXf Predict(std::span<const Expert> experts) const;
   FloatMatrix MixedSimilarities(std::span<const int> down, std::span<const int> across) const;
 
   const Geometry& geometry_;

@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_set.h>
 
 #include <algorithm>
+#include <limits>
 #include <numeric>
 #include <utility>
 
@@ -13,12 +14,37 @@ namespace {
 
 // A group of this many rows was not made by placing a row: it was imported, or broke off a neighborhood.
 constexpr int kEstablishedRows = 3;
+constexpr int kLeastPatience = 3;
+// The share of rows that may have needed more questions than patience allows.
+constexpr double kLateShare = 0.1;
 // A starting cluster is no longer kept apart once this many of its rows were placed elsewhere.
 constexpr int kRowsToCoverStart = 4;
 // Open groups of this many latest answers are looked at again when a merge makes room for a neighborhood.
 constexpr int kReconsideredAnswers = 64;
 
 }  // namespace
+
+void Separation::Add(bool same, bool direct) {
+  if (same || direct) {
+    net_direct_ += same ? -1 : 1;
+  } else {
+    ++indirect_;
+  }
+}
+
+float Separation::value() const {
+  return net_direct_ + std::min(tuning::kAllIndirectDenials, tuning::kIndirectDenial * indirect_);
+}
+
+float Evidence::SeparationOf(int group, int other) const {
+  Separation separation;
+  bool ruled = false;
+  graph_.ForEachAnswerBetween(group, other, [&](AnswerIndex answer) {
+    if (graph_.Weight(answer) != 0) separation.Add(graph_.Weight(answer) > 0, direct_[answer]);
+    ruled = ruled || graph_.Weight(answer) < -1;
+  });
+  return ruled ? std::numeric_limits<float>::infinity() : separation.value();
+}
 
 Evidence::Evidence(EvidenceOptions options) : options_(std::move(options)), covered_(options_.starts.size()) {
   for (const RowIndex row : options_.starts) {
@@ -31,8 +57,9 @@ Evidence::Evidence(EvidenceOptions options) : options_(std::move(options)), cove
 void Evidence::Add(const Answer& answer) {
   const std::optional<Verdict> implied =
       answer.verdict == Verdict::kSkip ? std::nullopt : Implied(answer.left, answer.right);
-  graph_.AddNode(answer.right);
+  const int right = graph_.AddNode(answer.right);
   const int left = graph_.AddNode(answer.left);
+  direct_.push_back(PlaceOf(graph_.node(left).group) >= 0 && PlaceOf(graph_.node(right).group) >= 0);
   if (implied) {
     ++checks_;
     last_check_ = answers();
@@ -96,9 +123,9 @@ void Evidence::FoundIfDistinct(int group) {
   const int touched = all - UntouchedCount();
   const bool established = std::ssize(graph_.members(group)) >= kEstablishedRows;
   int needed = options_.exhaustive || established ? touched : all;
-  if (!options_.exhaustive && (options_.clusters == 0 || touched < options_.clusters)) {
-    needed = std::min(needed, patience());
-  }
+  // With all k neighborhoods there, one more means that two others are one, which takes a little more to believe.
+  if (!options_.exhaustive)
+    needed = std::min(needed, patience() + (options_.clusters > 0 && touched >= options_.clusters ? 1 : 0));
   if (Denials(group) < needed) return;
   const int node = graph_.members(group).front();
   // What the answers show takes the place, and the id, of what was only guessed.
@@ -137,9 +164,9 @@ int Evidence::patience() const {
   const int rows = std::reduce(placed_after_.begin(), placed_after_.end());
   int later = 0;
   int denials = static_cast<int>(placed_after_.size());
-  while (denials > 0 && later + placed_after_[denials - 1] <= tuning::kDenialTail * (rows + 5))
+  while (denials > 0 && later + placed_after_[denials - 1] <= kLateShare * (rows + 5))
     later += placed_after_[--denials];
-  return std::max<int>(tuning::kDenials, denials + 1);
+  return std::max<int>(kLeastPatience, denials + 1);
 }
 
 bool Evidence::incomplete() const { return options_.clusters == 0 || std::ssize(founded_) < options_.clusters; }
@@ -174,6 +201,38 @@ std::optional<Verdict> Evidence::Implied(RowIndex left, RowIndex right) const {
   return left_home == right_home ? Verdict::kSame : Verdict::kDifferent;
 }
 
+std::vector<bool> Evidence::Standing() const {
+  std::vector<bool> standing(founded_.size(), true);
+  RowIndex surplus = options_.clusters > 0 ? std::ssize(founded_) - options_.clusters : 0;
+  std::vector<std::pair<std::size_t, int>> smallest;
+  for (const Founded& one : founded_) smallest.emplace_back(graph_.members(one.group).size(), -PlaceOf(one.group));
+  std::ranges::sort(smallest);
+  for (std::size_t next = 0; surplus > 0 && next < smallest.size(); ++next) {
+    const int place = -smallest[next].second;
+    const auto admits = [&](const Founded& other) {
+      return standing[PlaceOf(other.group)] && PlaceOf(other.group) != place &&
+             !graph_.Denies(founded_[place].group, other.group);
+    };
+    if (std::ranges::none_of(founded_, admits)) continue;
+    standing[place] = false;
+    --surplus;
+  }
+  return standing;
+}
+
+Knowledge Evidence::KnowStanding() const {
+  Knowledge known = Know();
+  const std::vector<bool> standing = Standing();
+  std::vector<int> places;
+  known.clusters.clear();
+  for (std::size_t place = 0; place < standing.size(); ++place) {
+    places.push_back(standing[place] ? known.neighborhoods() : -1);
+    if (standing[place]) known.clusters.push_back(founded_[place].id);
+  }
+  for (int& place : known.neighborhood) place = place < 0 ? -1 : places[place];
+  return known;
+}
+
 Knowledge Evidence::Know() const {
   Knowledge known{.answers = answers(),
                   .unused_id = next_id_,
@@ -193,8 +252,8 @@ Knowledge Evidence::Know() const {
   for (const Founded& founded : founded_) known.clusters.push_back(founded.id);
   for (AnswerIndex answer = 0; answer < answers(); ++answer) {
     if (graph_.Weight(answer) == 0) continue;
-    known.links.push_back(
-        {graph_.LeftNode(answer), graph_.RightNode(answer), graph_.Weight(answer) > 0, !graph_.Overruled(answer)});
+    known.links.push_back({graph_.LeftNode(answer), graph_.RightNode(answer), graph_.Weight(answer) > 0,
+                           !graph_.Overruled(answer), direct_[answer]});
   }
   return known;
 }

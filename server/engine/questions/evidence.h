@@ -17,6 +17,7 @@ struct Knowledge {
     int right = 0;
     bool same = false;
     bool holds = true;
+    bool direct = false;  // See Separation.
   };
 
   // The starting rows, then every other row that an answer names.
@@ -39,6 +40,19 @@ struct Knowledge {
 
   int neighborhoods() const { return static_cast<int>(clusters.size()); }
   int NeighborhoodOf(int row_index) const { return neighborhood[group[row_index]]; }
+};
+
+// How many answers' worth say that two neighborhoods differ. An answer is direct if it was asked about the two. The
+// others were given while placing a row, and say much less: a row whose "different" was wrong goes on to the other
+// neighborhood, so two halves of one cluster gather them too.
+class Separation {
+ public:
+  void Add(bool same, bool direct);
+  float value() const;
+
+ private:
+  int net_direct_ = 0;
+  int indirect_ = 0;
 };
 
 struct EvidenceOptions {
@@ -79,6 +93,8 @@ class Evidence {
   // A starting row that no answer has been about: its neighborhood is only a guess.
   bool Untouched(int group) const;
   std::optional<Verdict> Implied(RowIndex left, RowIndex right) const;
+  // Infinite if a ruling parts them.
+  float SeparationOf(int group, int other) const;
 
   // 0 until an answer is overruled.
   double error_rate() const;
@@ -89,6 +105,11 @@ class Evidence {
   AnswerIndex last_check() const { return last_check_; }
 
   Knowledge Know() const;
+  // For each neighborhood, whether it is a cluster. While there are more than k, the smallest of those that some
+  // other does not deny are not: their rows are labelled like open ones.
+  std::vector<bool> Standing() const;
+  // Know(), with only those as neighborhoods.
+  Knowledge KnowStanding() const;
 
  private:
   int UntouchedCount() const;
@@ -109,6 +130,7 @@ class Evidence {
   std::vector<int> placed_after_;
   // For each starting cluster, how many of its rows were placed while its own starting row was untouched.
   std::vector<int> covered_;
+  std::vector<bool> direct_;
   int checks_ = 0;
   AnswerIndex last_check_ = -1;
   int contradictions_ = 0;

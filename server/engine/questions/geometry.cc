@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <utility>
 
 #include "proto/status/macros.h"
@@ -12,11 +13,19 @@
 #include "server/engine/graph/neighbors.h"
 #include "server/engine/graph/spectrum.h"
 #include "server/engine/kmeans/kmeans.h"
-#include "server/engine/questions/tuning.h"
+#include "server/engine/questions/decay.h"
 
 namespace akin {
 namespace {
 
+constexpr int kGraphNeighbors = 10;
+constexpr int kEigenpairs = 80;
+// Tables of up to this many rows get two more graphs, of fewer neighbors and eigenpairs.
+constexpr RowIndex kMostRowsForMoreGraphs = 3000;
+// Without k, the start has a cluster for each eigenvalue of the graph below this, within these bounds.
+constexpr float kClusterEigenvalue = 0.03F;
+constexpr RowIndex kFewestStarts = 5;
+constexpr RowIndex kMostStarts = 12;
 constexpr int kNearbyRows = 3;
 constexpr RowIndex kRowsForMedian = 256;
 
@@ -61,7 +70,21 @@ View RankView(const FloatMatrix& coordinates) {
 
 View SpectralView(const Spectrum& spectrum, float shift, float power) {
   const Eigen::VectorXf weights = (spectrum.values.array() + shift).pow(-power / 2);
-  return {.source = View::Source::kNearby, .values = UnitRows(spectrum.vectors * weights.asDiagonal())};
+  return {.source = View::Source::kNearbyUnit, .values = UnitRows(spectrum.vectors * weights.asDiagonal())};
+}
+
+// `values` and one more column for how crowded it is around each row: the odd ones out are often a class.
+View DensityView(const FloatMatrix& values, const Neighbors& neighbors, float typical_distance) {
+  Eigen::ArrayXf radii = (neighbors.distances.rowwise().sum() / typical_distance).array().min(1e30F).sqrt();
+  radii = (radii + (0.1F * radii.mean()) + 1e-20F).log();
+  radii -= radii.mean();
+  View view{.source = View::Source::kNearby, .values = FloatMatrix(values.rows(), values.cols() + 1)};
+  view.values << values, radii * 0.5F * std::sqrt(typical_distance / (radii.square().mean() + 1e-6F));
+  return view;
+}
+
+absl::StatusOr<Spectrum> SpectrumOf(const Neighbors& neighbors, int count, std::uint64_t seed, Run& run) {
+  return LaplacianSpectrum(AffinityGraph(neighbors), {.count = count, .tolerance = 0.02, .seed = seed}, run);
 }
 
 // k-means, with fewer clusters if there are too few distinct rows.
@@ -77,7 +100,8 @@ absl::StatusOr<Labels> Partition(const FloatMatrix& values, int clusters, int re
 // A view whose dot product is the share of k-means runs, coarse to fine, that put two rows together.
 absl::StatusOr<View> CoAssociationView(const FloatMatrix& values, Random random, Run& run) {
   static constexpr int kSizes[] = {2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 26};
-  View view{.source = View::Source::kNearby, .values = FloatMatrix::Zero(values.rows(), 112)};
+  View view{.source = View::Source::kNearbyUnit,
+            .values = FloatMatrix::Zero(values.rows(), std::reduce(std::begin(kSizes), std::end(kSizes)))};
   int first = 0;
   for (const int clusters : kSizes) {
     ASSIGN_OR_RETURN(const Labels labels, Partition(values, clusters, 1, random(), run));
@@ -102,7 +126,7 @@ float TypicalDistance(const FloatMatrix& values) {
 
 // `kernels` give their rates for a typical distance of 1.
 void AddView(View view, std::initializer_list<Kernel> kernels, Geometry& geometry) {
-  const float typical = view.source == View::Source::kNearby ? 1 : TypicalDistance(view.values);
+  const float typical = view.source == View::Source::kNearbyUnit ? 1 : TypicalDistance(view.values);
   for (Kernel kernel : kernels) {
     kernel.view = static_cast<int>(geometry.views.size());
     kernel.rate /= typical;
@@ -129,48 +153,70 @@ std::vector<RowIndex> TypicalRows(const Sample& sample, const FloatMatrix& value
   return typical;
 }
 
+// Whitening, and for tables ranks and further graphs, find what distances in the given units hide.
+absl::Status AddRescaledViews(View plain, std::uint64_t seed, Geometry& geometry, Run& run) {
+  using enum Kernel::Shape;
+  const FloatMatrix& coordinates = geometry.sample.coordinates();
+  View whitened = WhitenedView(coordinates);
+  if (geometry.sample.reduction().keeps_columns()) {
+    AddView(RankView(coordinates),
+            {{.shape = kExponential}, {.shape = kGaussian, .rate = 0.5}, {.shape = kGaussian, .rate = 2}}, geometry);
+    for (const View* view : {&plain, &whitened}) {
+      if (coordinates.rows() > kMostRowsForMoreGraphs) break;
+      ASSIGN_OR_RETURN(const Neighbors neighbors, NearestNeighbors(view->values, 6, run));
+      ASSIGN_OR_RETURN(const Spectrum spectrum, SpectrumOf(neighbors, 46, seed, run));
+      AddView(SpectralView(spectrum, 0.01F, 1.5F), {{}}, geometry);
+    }
+  }
+  AddView(std::move(plain), {{.shape = kGaussian, .rate = 0.5}, {.shape = kGaussian, .rate = 0.3, .noise = 4}},
+          geometry);
+  AddView(std::move(whitened), {{.shape = kGaussian, .rate = 0.5}, {.shape = kGaussian, .rate = 0.15, .noise = 0.2}},
+          geometry);
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const Geometry>> Geometry::Learn(std::shared_ptr<const Points> points,
                                                                 const QuestionLoopOptions& options, Run& run) {
   using enum Kernel::Shape;
+  constexpr std::string_view kStage = "preparing questions";
   Random random(options.seed);
   Run quiet = run.Quiet();
   auto geometry = std::make_shared<Geometry>();
-  RETURN_IF_ERROR(run.Checkpoint("preparing questions", 0, 4));
+  RETURN_IF_ERROR(run.Checkpoint(kStage, 0, 4));
   ASSIGN_OR_RETURN(geometry->sample, Sample::Draw(std::move(points), options.cosine, random.Fork(0), quiet));
   const FloatMatrix& coordinates = geometry->sample.coordinates();
   const bool table = geometry->sample.reduction().keeps_columns();
-  const View plain = LinearView(coordinates, FloatMatrix::Identity(coordinates.cols(), coordinates.cols()));
+  View plain = LinearView(coordinates, FloatMatrix::Identity(coordinates.cols(), coordinates.cols()));
   const View base = table ? MinMaxView(coordinates) : plain;
 
-  RETURN_IF_ERROR(run.Checkpoint("preparing questions", 1, 4));
-  ASSIGN_OR_RETURN(const Neighbors neighbors, NearestNeighbors(base.values, tuning::kNeighbors, quiet));
-  ASSIGN_OR_RETURN(
-      const Spectrum spectrum,
-      LaplacianSpectrum(AffinityGraph(neighbors),
-                        {.count = static_cast<int>(tuning::kEigenpairs), .tolerance = 0.02, .seed = random()}, quiet));
-
-  RETURN_IF_ERROR(run.Checkpoint("preparing questions", 2, 4));
+  RETURN_IF_ERROR(run.Checkpoint(kStage, 1, 4));
+  ASSIGN_OR_RETURN(const Neighbors neighbors, NearestNeighbors(base.values, kGraphNeighbors, quiet));
+  ASSIGN_OR_RETURN(const Spectrum spectrum, SpectrumOf(neighbors, kEigenpairs, random(), quiet));
   const View smooth = SpectralView(spectrum, 0.03F, 2);
-  AddView(smooth, {{.prior = static_cast<float>(tuning::kGraphPrior)}}, *geometry);
-  AddView(SpectralView(spectrum, 0.003F, 1), {{.prior = static_cast<float>(tuning::kGraphPrior)}}, *geometry);
-  AddView(base, {{.shape = kExponential}, {.shape = kGaussian}}, *geometry);
-  for (const View* view : {&base, &smooth}) {
-    ASSIGN_OR_RETURN(View together, CoAssociationView(view->values, random.Fork(1), quiet));
-    AddView(std::move(together), {{}}, *geometry);
-  }
-  AddView(plain, {{.shape = kGaussian, .rate = 0.5}}, *geometry);
-  AddView(WhitenedView(coordinates), {{.shape = kGaussian, .rate = 0.5}}, *geometry);
-  if (table) AddView(RankView(coordinates), {{.shape = kExponential}}, *geometry);
 
-  RETURN_IF_ERROR(run.Checkpoint("preparing questions", 3, 4));
-  const int clusters = options.clusters > 0 ? options.clusters * (1 + tuning::kStartExtra) : tuning::kStartsWithoutK;
-  const FloatMatrix leading = UnitRows(spectrum.vectors.leftCols(std::min<int>(clusters, spectrum.vectors.cols())));
-  const FloatMatrix& clustered = options.cosine || tuning::kStartMode == 1 ? base.values
-                                 : tuning::kStartMode == 2                 ? leading
-                                 : tuning::kStartMode == 3                 ? geometry->views[4].values
-                                                                           : smooth.values;
+  RETURN_IF_ERROR(run.Checkpoint(kStage, 2, 4));
+  AddView(smooth, {{.prior = 1.5, .guides = true}}, *geometry);
+  AddView(SpectralView(spectrum, 0.003F, 1), {{.prior = 1.5}}, *geometry);
+  AddView(base, {{.shape = kExponential, .guides = true}, {.shape = kGaussian}}, *geometry);
+  RETURN_IF_ERROR(AddRescaledViews(std::move(plain), random(), *geometry, quiet));
+  if (table) {
+    AddView(DensityView(base.values, neighbors, TypicalDistance(base.values)), {{.shape = kGaussian}}, *geometry);
+    geometry->start_prior = 0.01F;  // Which columns matter is anyone's guess.
+  } else {
+    for (const View* view : {&base, &smooth}) {
+      ASSIGN_OR_RETURN(View together, CoAssociationView(view->values, random.Fork(1), quiet));
+      AddView(std::move(together), {{}}, *geometry);
+    }
+  }
+
+  RETURN_IF_ERROR(run.Checkpoint(kStage, 3, 4));
+  const RowIndex apparent =
+      std::clamp((spectrum.values.array() < kClusterEigenvalue).count(), kFewestStarts, kMostStarts);
+  const int clusters = options.clusters > 0 ? options.clusters : static_cast<int>(apparent);
+  // The graph's leading eigenvectors tell only so many clusters apart, and on text it is the weaker guide.
+  const FloatMatrix& clustered = options.cosine || 2 * clusters > kEigenpairs ? base.values : smooth.values;
   ASSIGN_OR_RETURN(geometry->start_labels, Partition(clustered, clusters, 5, random(), quiet));
   geometry->starts = TypicalRows(geometry->sample, base.values, geometry->start_labels);
   return geometry;
@@ -200,10 +246,9 @@ FloatMatrix LocatedRows::Values(int view, std::span<const int> indexes) const {
     } else if (source == View::Source::kRanks) {
       values.row(i) = RanksOf(transform, outside_coordinates_.row(~place));
     } else {
-      values.row(i) = SelectRows(known, std::span(&outside_nearest_(~place, 0), outside_nearest_.cols()))
-                          .colwise()
-                          .sum()
-                          .normalized();
+      values.row(i) =
+          SelectRows(known, std::span(&outside_nearest_(~place, 0), outside_nearest_.cols())).colwise().mean();
+      if (source == View::Source::kNearbyUnit) values.row(i).normalize();
     }
   }
   return values;
@@ -215,10 +260,8 @@ int LocatedRows::StartLabel(int index) const {
 
 FloatMatrix Similarities(const Kernel& kernel, const ConstRef<float>& rows, const ConstRef<float>& others) {
   if (kernel.shape == Kernel::Shape::kDot) return Product(rows, others, Transposed::kRight);
-  FloatMatrix values = SquaredDistances(rows, others) * kernel.rate;
-  if (kernel.shape == Kernel::Shape::kExponential) values = values.cwiseSqrt();
-  // The floor keeps later products clear of denormal numbers, which are slow.
-  values = (-values.array().min(20)).exp();
+  FloatMatrix values = SquaredDistances(rows, others);
+  Decay(std::span(values.data(), values.size()), kernel.rate, kernel.shape == Kernel::Shape::kExponential);
   return values;
 }
 

@@ -14,9 +14,10 @@ namespace akin {
 // One way of seeing rows as vectors.
 struct View {
   enum class Source : std::uint8_t {
-    kLinear,  // The coordinates times `transform`.
-    kRanks,   // The rank of each coordinate in its column; `transform` has each sorted column as a row.
-    kNearby,  // Known for the sample only. Other rows take the mean of their nearest, scaled to unit length.
+    kLinear,      // The coordinates times `transform`.
+    kRanks,       // The rank of each coordinate in its column; `transform` has each sorted column as a row.
+    kNearby,      // Known for the sample only. Other rows take the mean of their nearest.
+    kNearbyUnit,  // The same, scaled to unit length.
   };
 
   Source source = Source::kLinear;
@@ -31,7 +32,10 @@ struct Kernel {
   int view = 0;
   Shape shape = Shape::kDot;
   float rate = 1;   // Multiplies the squared distance.
+  float noise = 1;  // How far a row may stray from its prediction, beside the usual.
   float prior = 1;  // Its relative weight before any answer.
+  // Whether it always has a say in which rows an answer would teach about.
+  bool guides = false;
 };
 
 // All that the loop learns from the data without answers. Immutable.
@@ -42,6 +46,8 @@ struct Geometry {
   // The clustering of the sample that the loop starts from, and a typical row of each of its clusters.
   Labels start_labels;
   std::vector<RowIndex> starts;
+  // The relative weight of predicting from that clustering rather than from nothing.
+  float start_prior = 1;
 
   static absl::StatusOr<std::shared_ptr<const Geometry>> Learn(std::shared_ptr<const Points> points,
                                                                const QuestionLoopOptions& options, Run& run);

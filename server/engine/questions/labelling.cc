@@ -13,7 +13,6 @@
 #include "server/engine/kmeans/kmeans.h"
 #include "server/engine/questions/plan.h"
 #include "server/engine/questions/prototype_model.h"
-#include "server/engine/questions/tuning.h"
 
 namespace akin {
 namespace {
@@ -49,7 +48,7 @@ Assignments LabelGroups(const Knowledge& known, const Eigen::ArrayXXf& logs) {
     }
   };
   for (int group = 0; group < groups; ++group) known.neighborhood[group] < 0 ? wait(group) : bar_others(group);
-  for (; !waiting.empty();) {
+  while (!waiting.empty()) {
     const int group = std::get<2>(waiting.top());
     waiting.pop();
     if (placed.labels[group] >= 0) continue;

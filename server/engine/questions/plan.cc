@@ -14,6 +14,7 @@ namespace {
 
 constexpr int kFirstSlowPlan = 256;
 constexpr int kLongestStep = 500;
+constexpr RowIndex kFirstPoolRows = 600;
 constexpr RowIndex kMostPoolRows = 7000;
 constexpr RowIndex kMostFreshRows = 2000;
 constexpr RowIndex kMostDoubts = 256;
@@ -26,7 +27,7 @@ int StepAfter(int answers) {
 std::vector<RowIndex> DrawPool(const Sample& sample, const Knowledge& known, Random random) {
   std::vector<RowIndex> pool = UnaskedRows(
       sample, known,
-      std::min<RowIndex>(kMostPoolRows, tuning::kPool + (known.answers < kFirstSlowPlan ? 0 : 3 * known.answers)));
+      std::min<RowIndex>(kMostPoolRows, kFirstPoolRows + (known.answers < kFirstSlowPlan ? 0 : 3 * known.answers)));
   if (sample.whole() || known.answers < kFirstSlowPlan) return pool;
   const absl::flat_hash_set<RowIndex> asked(known.rows.begin(), known.rows.end());
   for (const RowIndex row :
@@ -40,20 +41,23 @@ std::vector<RowIndex> DrawPool(const Sample& sample, const Knowledge& known, Ran
 std::vector<Plan::Resemblance> FindResemblances(const Knowledge& known, const Beliefs& beliefs, bool clusters_known) {
   const FloatMatrixView chances(beliefs.chances().data(), beliefs.chances().cols(), beliefs.chances().rows());
   const FloatMatrix overlap = Product(chances, chances, Transposed::kRight);
-  Eigen::ArrayXXf net = Eigen::ArrayXXf::Zero(overlap.rows(), overlap.rows());
+  const int count = known.neighborhoods();
+  std::vector<Separation> separations(count * count);
   for (const Knowledge::Link& link : known.links) {
     const auto [first, second] = std::minmax({known.NeighborhoodOf(link.left), known.NeighborhoodOf(link.right)});
-    if (first >= 0) net(first, second) += link.same ? 1 : -1;
+    if (first >= 0) separations[(first * count) + second].Add(link.same, link.direct);
   }
-  const float strength = AnswerStrength(std::max(known.error_rate, kSuspectedErrorRate));
-  const float scale = clusters_known && known.neighborhoods() <= 1e9 ? tuning::kMergeOddsWithK : tuning::kMergeOdds;
+  const Eigen::VectorXf sizes = overlap.rowwise().sum();
+  const float strength = AnswerStrength(std::max(known.error_rate, tuning::kSuspectedErrorRate));
+  const float scale = clusters_known ? tuning::kMergeOddsWithK : tuning::kMergeOdds;
   std::vector<Plan::Resemblance> pairs;
   std::vector<float> likelihoods;
-  for (int first = 0; first < overlap.rows(); ++first) {
-    for (int second = first + 1; second < overlap.rows(); ++second) {
-      const float odds = scale * overlap(first, second) / std::sqrt(overlap(first, first) * overlap(second, second));
-      pairs.push_back({first, second, odds});
-      likelihoods.push_back(std::log(odds) + (strength * net(first, second)));
+  for (int first = 0; first < count; ++first) {
+    for (int second = first + 1; second < count; ++second) {
+      const float shared = overlap(first, second) / std::sqrt(sizes[first] * sizes[second]);
+      pairs.push_back(
+          {first, second, scale * shared + static_cast<float>(tuning::kBaseMergeOdds) / (count * (count - 1))});
+      likelihoods.push_back(std::log(pairs.back().odds) - (strength * separations[(first * count) + second].value()));
     }
   }
   std::vector<Plan::Resemblance> likeliest;
@@ -64,7 +68,7 @@ std::vector<Plan::Resemblance> FindResemblances(const Knowledge& known, const Be
 }
 
 std::vector<int> FindDoubtful(const Knowledge& known, const Beliefs& beliefs) {
-  const float strength = AnswerStrength(std::max(known.error_rate, kSuspectedErrorRate));
+  const float strength = AnswerStrength(std::max(known.error_rate, tuning::kSuspectedErrorRate));
   FloatMatrix logs = beliefs.chances().topRows(known.rows.size()).log();
   for (const Knowledge::Link& link : known.links) {
     for (const auto& [row, other] : {std::pair(link.left, link.right), std::pair(link.right, link.left)}) {
@@ -76,7 +80,7 @@ std::vector<int> FindDoubtful(const Knowledge& known, const Beliefs& beliefs) {
     const Eigen::ArrayXf chances = Softmax(logs.row(row));
     doubts[row] = known.NeighborhoodOf(row) >= 0 ? 1 - chances[known.NeighborhoodOf(row)] : 1 - chances.maxCoeff();
   }
-  return HighestFirst(doubts, std::min(kMostDoubts, (doubts.array() > tuning::kDoubt / 2).count()));
+  return HighestFirst(doubts, std::min(kMostDoubts, (doubts.array() > tuning::kRowDoubt / 2).count()));
 }
 
 }  // namespace

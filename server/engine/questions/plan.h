@@ -62,9 +62,6 @@ class Plan {
   std::vector<int> doubtful_;
 };
 
-// The error rate by which answers are ranked for an occasional check, while none has been contradicted.
-inline constexpr double kSuspectedErrorRate = 0.05;
-
 // Up to `count` rows of the sample that `known` does not have, in the sample's order.
 std::vector<RowIndex> UnaskedRows(const Sample& sample, const Knowledge& known, RowIndex count);
 

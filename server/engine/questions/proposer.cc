@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <optional>
+#include <limits>
 #include <utility>
 
 #include "server/engine/questions/tuning.h"
@@ -39,9 +39,20 @@ class Proposer {
 
   std::vector<Question> Propose() {
     FinishRecentRows();
-    if (evidence_.error_rate() > 0) CheckDoubtfulRows(evidence_.error_rate(), tuning::kDoubt, request_.count);
-    AskAboutMerges();
-    if (OccasionalCheckIsDue()) CheckDoubtfulRows(kSuspectedErrorRate, tuning::kCheckDoubt, 1);
+    if (evidence_.error_rate() > 0) CheckDoubtfulRows(evidence_.error_rate(), tuning::kRowDoubt, request_.count);
+    const int surplus = request_.clusters > 0 ? std::ssize(evidence_.neighborhoods()) - request_.clusters : 0;
+    if (surplus > 0)
+      AskAboutMerges(0, std::max(evidence_.error_rate(), tuning::kSuspectedErrorRate), tuning::kMergeDoubt / 10,
+                     surplus);
+    AskAboutMerges(tuning::kLeastMergeOdds / (1 + (evidence_.answers() / tuning::kMergeHalvingAnswers)),
+                   evidence_.error_rate(), tuning::kMergeDoubt, request_.count);
+    if (OccasionalCheckIsDue()) {
+      const int room = Room();
+      if (request_.clusters == 0)
+        AskAboutMerges(std::numeric_limits<double>::infinity(), tuning::kSuspectedErrorRate, tuning::kMergeSuspicion,
+                       1);
+      if (Room() == room) CheckDoubtfulRows(tuning::kSuspectedErrorRate, tuning::kRowSuspicion, 1);
+    }
     StartRows();
     if (batch_.questions().empty()) AskWhatIsLeft();
     return batch_.questions();
@@ -102,8 +113,8 @@ class Proposer {
            (place == 0 && std::ranges::all_of(evidence_.neighborhoods(), untouched));
   }
 
-  // Asks an open group against its likeliest neighborhood. Unless `thorough`, one that is nearly placed, or that
-  // has taken too many questions, is left to the model.
+  // Asks an open group against its likeliest neighborhood. Unless `thorough`, it waits while other questions
+  // stand in the way of that one, rather than try unlikely neighborhoods.
   void Continue(int group, bool thorough) {
     const auto members = graph_.members(group);
     const AnswerGraph::Node& first = graph_.node(members.front());
@@ -113,17 +124,13 @@ class Proposer {
     const Eigen::ArrayXf chances = estimator_.Posterior(members, evidence_.error_rate());
     const bool contested =
         std::ranges::any_of(first.answers, [&](AnswerIndex answer) { return graph_.Overruled(answer); });
-    if (!contested && evidence_.HomeOf(group) >= 0 && chances.maxCoeff() > 1 - tuning::kDoubt) return;
-    if (!thorough && !contested) {
-      if (evidence_.Denials(group) > 2 * evidence_.patience() + tuning::kD) return;
-      if (!evidence_.incomplete() && chances.maxCoeff() > tuning::kSureEnough) return;
-    }
+    if (!contested && evidence_.HomeOf(group) >= 0 && chances.maxCoeff() > 1 - tuning::kRowDoubt) return;
     const std::vector<int> likeliest = HighestFirst(chances.matrix(), chances.size());
     for (const int place : likeliest) {
       const bool may_check = (erring || contested) && place == likeliest.front();
       if (!MayAskAgainst(place) || (!may_check && graph_.Denies(group, GroupAt(place)))) continue;
       if (AskBetween(group, GroupAt(place), may_check)) return;
-      // It waits for the questions that stand in its way, rather than try unlikely neighborhoods.
+
       if (!may_check && !thorough && first.skips == 0) return;
     }
   }
@@ -157,21 +164,21 @@ class Proposer {
     }
   }
 
-  void AskAboutMerges() {
-    const bool surplus = request_.clusters > 0 && std::ssize(evidence_.neighborhoods()) > request_.clusters;
-    const double least_chance = tuning::kMergeChance / (1 + (evidence_.answers() / tuning::kMergeDecay));
-    const float strength =
-        AnswerStrength(surplus ? std::max(evidence_.error_rate(), kSuspectedErrorRate) : evidence_.error_rate());
+  // Asks whether two neighborhoods are one: those that no answer parts, if the odds are at least `least_odds`, and
+  // as a check those whose odds, with answers that err at `error_rate`, are still `least_doubt`.
+  void AskAboutMerges(double least_odds, double error_rate, double least_doubt, int most) {
     for (const Plan::Resemblance& pair : plan_.resemblances()) {
-      if (Room() == 0) return;
+      if (Room() == 0 || most == 0) return;
       const int first = estimator_.PlaceOf(pair.first);
       const int second = estimator_.PlaceOf(pair.second);
       if (first < 0 || second < 0 || first == second || !MayAskAgainst(first) || !MayAskAgainst(second)) continue;
-      const double odds = pair.odds * (surplus ? 3 : 1);
-      if (odds < least_chance) continue;
-      const std::int64_t net = graph_.NetWeight(GroupAt(first), GroupAt(second));
-      if (net < 0 && odds * std::exp(strength * static_cast<double>(net)) < tuning::kMergeCheck) continue;
-      AskBetween(GroupAt(first), GroupAt(second), true);
+      if (pair.odds < std::min(least_odds, least_doubt)) continue;
+      const float separation = evidence_.SeparationOf(GroupAt(first), GroupAt(second));
+      const bool denied = separation > 0 || graph_.Denies(GroupAt(first), GroupAt(second));
+      if (denied ? pair.odds * std::exp(-AnswerStrength(error_rate) * separation) < least_doubt
+                 : pair.odds < least_odds)
+        continue;
+      most -= AskBetween(GroupAt(first), GroupAt(second), true) ? 1 : 0;
     }
   }
 

@@ -96,7 +96,7 @@ std::vector<AnnotatorRecord> QuestionLoop::Annotators() { return RateAnnotators(
 LoopProgress QuestionLoop::Progress() { return MeasureProgress(*planner_); }
 
 std::shared_ptr<const LoopSnapshot> QuestionLoop::Snapshot() {
-  return std::make_shared<KnowledgeSnapshot>(planner_->geometry(), planner_->evidence().Know());
+  return std::make_shared<KnowledgeSnapshot>(planner_->geometry(), planner_->evidence().KnowStanding());
 }
 
 }  // namespace akin

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <utility>
 
 #include "server/engine/questions/labelling.h"
 
@@ -36,25 +38,84 @@ double Movement(const Plan& earlier, const Plan& later) {
   return moved / common;
 }
 
-double Accuracy(const Plan& plan, RowIndex rows) {
+// Chances raised to `power` and scaled to sum to 1 again: at the likeliest, or at `place` if that is not negative.
+double Tempered(const Eigen::ArrayXf& chances, float power, int place) {
+  const Eigen::ArrayXf tempered = Softmax(power * chances.log());
+  return place < 0 ? tempered.maxCoeff() : tempered[place];
+}
+
+// The power of the model's chances that best predicts the placed rows, each of which the model has left out.
+float CalibratingPower(const Plan& plan) {
+  constexpr int kRowsThatSuffice = 300;
   const Knowledge& known = plan.known();
-  const RowIndex asked = std::ssize(known.rows);
-  const auto pool = plan.beliefs().chances().bottomRows(plan.beliefs().chances().rows() - asked);
-  const double unasked = pool.rows() > 0 ? pool.rowwise().maxCoeff().mean() : 1;
-  return ((unasked * (rows - asked)) + asked) / rows;
+  const int rows = static_cast<int>(known.rows.size());
+  std::pair<double, float> best = {-1e300, 1};
+  for (const float power : {0.4F, 0.55F, 0.75F, 1.0F, 1.3F, 1.7F, 2.2F, 3.0F}) {
+    double likelihood = -2 * std::pow(std::log(power), 2);
+    for (int row = 0; row < rows; row += 1 + (rows / kRowsThatSuffice)) {
+      const int place = known.NeighborhoodOf(row);
+      if (place >= 0) likelihood += std::log(0.01 + Tempered(plan.beliefs().chances().row(row), power, place));
+    }
+    best = std::max(best, {likelihood, power});
+  }
+  return best.second;
+}
+
+double Accuracy(const Plan& plan, RowIndex rows) {
+  constexpr RowIndex kRowsThatSuffice = 1000;
+  const RowIndex asked = std::ssize(plan.known().rows);
+  const RowIndex judged = std::min(kRowsThatSuffice, std::ssize(plan.beliefs().rows()) - asked);
+  const float power = CalibratingPower(plan);
+  double unasked = 0;
+  for (RowIndex row = asked; row < asked + judged; ++row)
+    unasked += Tempered(plan.beliefs().chances().row(row), power, -1) / judged;
+  return ((unasked * (rows - asked)) + ((1 - plan.known().error_rate) * asked)) / rows;
+}
+
+// For each answer that placed its left row, the chance that it is wrong, given the model, the other answers about
+// that row, and each annotator's error rate. Any other answer is wrong if it is overruled.
+std::vector<double> ChancesOfError(const AnswerGraph& graph, const Plan& plan,
+                                   std::span<const AnnotatorRecord> records) {
+  std::vector<double> wrong(graph.answers().size());
+  for (AnswerIndex answer = 0; answer < std::ssize(wrong); ++answer) wrong[answer] = graph.Overruled(answer) ? 1 : 0;
+  const Knowledge& known = plan.known();
+  for (int node = 0; node < std::ssize(known.rows); ++node) {
+    std::vector<std::pair<AnswerIndex, int>> placing;
+    std::map<int, double> support;  // The log of how much the answers favor each neighborhood that they name.
+    for (const AnswerIndex answer : graph.node(node).answers) {
+      if (answer >= known.answers || graph.LeftNode(answer) != node || std::abs(graph.Weight(answer)) != 1) continue;
+      const int place = known.NeighborhoodOf(graph.RightNode(answer));
+      if (place < 0) continue;
+      placing.emplace_back(answer, place);
+      support[place] += graph.Weight(answer) * AnswerStrength(records[graph.answers()[answer].annotator].error_rate);
+    }
+    // Something is set aside for a cluster that has no neighborhood yet.
+    const auto weight = [&](int place) {
+      return plan.beliefs().chances()(node, place) * std::exp(std::min(support[place], 200.0));
+    };
+    double total = 1.02;
+    for (const auto& [place, unused] : support) total += weight(place) - plan.beliefs().chances()(node, place);
+    for (const auto& [answer, place] : placing) {
+      if (!graph.Overruled(answer))
+        wrong[answer] = graph.Weight(answer) > 0 ? 1 - (weight(place) / total) : weight(place) / total;
+    }
+  }
+  return wrong;
 }
 
 }  // namespace
 
 std::vector<Neighborhood> ListNeighborhoods(const Evidence& evidence) {
   const AnswerGraph& graph = evidence.graph();
+  const std::vector<bool> standing = evidence.Standing();
   std::vector<Neighborhood> neighborhoods;
   const auto join = [&](int place, int group) {
     for (const int node : graph.members(group)) neighborhoods[place].rows.push_back(graph.node(node).row);
   };
   for (const Evidence::Founded& founded : evidence.neighborhoods()) {
     neighborhoods.push_back({.id = founded.id, .cluster = founded.id});
-    if (!evidence.Untouched(founded.group)) join(evidence.PlaceOf(founded.group), founded.group);
+    if (standing[evidence.PlaceOf(founded.group)] && !evidence.Untouched(founded.group))
+      join(evidence.PlaceOf(founded.group), founded.group);
   }
   for (int group = 0; group < graph.groups(); ++group) {
     if (graph.members(group).empty() || evidence.PlaceOf(group) >= 0) continue;
@@ -88,7 +149,17 @@ std::vector<AnnotatorRecord> RateAnnotators(Planner& planner) {
     records[annotator].overruled += graph.Overruled(answer) ? 1 : 0;
     records[annotator].checked += graph.Overruled(answer) || SupportWithout(graph, answer) != 0 ? 1 : 0;
   }
-  for (AnnotatorRecord& record : records) record.error_rate = record.overruled / std::max(1.0, 1.0 * record.answers);
+  // Checks find only some of the errors. Starting from those, a few rounds of EM add the likely others.
+  for (AnnotatorRecord& record : records)
+    record.error_rate = std::min(0.45, record.overruled / std::max(1.0, 1.0 * record.answers));
+  for (int round = 0; round < 3 && planner.evidence().error_rate() > 0; ++round) {
+    const std::vector<double> wrong = ChancesOfError(graph, planner.plan(), records);
+    for (AnnotatorRecord& record : records) record.error_rate = 0;
+    for (AnswerIndex answer = 0; answer < std::ssize(wrong); ++answer) {
+      AnnotatorRecord& record = records[graph.answers()[answer].annotator];
+      record.error_rate += wrong[answer] / std::max(1, record.answers);
+    }
+  }
   return records;
 }
 

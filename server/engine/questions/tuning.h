@@ -1,44 +1,44 @@
 #pragma once
 
-// The default strategy's constants that were chosen by measurement. docs/questions.md says what they steer.
+// The default strategy's constants that were chosen by measurement. docs/questions.md says how they are used.
 namespace akin::tuning {
 
-inline constexpr double kNeighbors = 10;
-inline constexpr double kEigenpairs = 80;
-inline constexpr double kStartsWithoutK = 6;
-inline constexpr double kStartExtra = 0;
-inline constexpr double kStartMode = 0;
-inline constexpr double kGraphView = 0;
-inline constexpr double kNoise = 0.1;
-inline constexpr double kBeta = 0.7;
-inline constexpr double kGraphPrior = 1.5;
-inline constexpr double kStartPrior = 1;
+// The model. Targets are 0 or 1, and kernels are 1 between equal rows.
+inline constexpr double kNoise = 0.12;
+// Added to every kernel, so that rows far from all others go the way that such rows have gone.
+inline constexpr double kIntercept = 0.5;
+// A kernel's weight is exp(-this x its squared error on rows left out).
+inline constexpr double kErrorPenalty = 0.5;
+// The prior mean that a starting cluster gives its rows.
 inline constexpr double kStartStrength = 0.7;
+// Chances are the softmax of this x the predictions.
 inline constexpr double kSharpness = 6;
+// The pull toward clusters of equal size is 1 / (this + the asked rows).
 inline constexpr double kBalance = 10;
-inline constexpr double kKernelMask = 0;
-inline constexpr double kPool = 800;
-inline constexpr double kCandidates = 200;
-inline constexpr double kVarianceKernel = 0;
-inline constexpr double kNovelty = 1;
-inline constexpr double kNoveltyFound = 0;
-inline constexpr double kOwnPower = 1;
-inline constexpr double kCostPower = 1;
-inline constexpr double kDenials = 3;
-inline constexpr double kDenialTail = 0.1;
-inline constexpr double kSureEnough = 2;
-inline constexpr double kMergeOdds = 3;
-inline constexpr double kMergeOddsWithK = 1;
-inline constexpr double kMergeChance = 0.15;
-inline constexpr double kMergeDecay = 50;
-inline constexpr double kMergeCheck = 0.1;
-inline constexpr double kDoubt = 0.15;
-inline constexpr double kFirstCheck = 30;
+
+// A row's own doubt counts to this power, beside the doubt that it removes from others.
+inline constexpr double kOwnDoubtPower = 0.7;
+
+// The odds that two neighborhoods are one: these x the share of rows that could be in either, plus a base that is
+// spread over all pairs.
+inline constexpr double kMergeOdds = 4;
+inline constexpr double kMergeOddsWithK = 3;
+inline constexpr double kBaseMergeOdds = 0.6;
+// The least odds worth a question at first. They have halved after so many answers.
+inline constexpr double kLeastMergeOdds = 0.3;
+inline constexpr double kMergeHalvingAnswers = 50;
+// What an indirect "different" counts for in a Separation, and all of them together.
+inline constexpr double kIndirectDenial = 0.5;
+inline constexpr double kAllIndirectDenials = 1.5;
+
+// Once answers are known to err: the chance of a wrong place, and the odds of a missed merge, that call for a check.
+inline constexpr double kRowDoubt = 0.15;
+inline constexpr double kMergeDoubt = 0.1;
+// Until then: when occasional checks begin, how many answers lie between the first ones, and what is worth one.
+inline constexpr double kFirstCheck = 26;
 inline constexpr double kCheckEvery = 12;
-inline constexpr double kCheckDoubt = 0.3;
-inline constexpr double kA = 0;
-inline constexpr double kB = 0;
-inline constexpr double kC = 0;
-inline constexpr double kD = 0;
+inline constexpr double kSuspectedErrorRate = 0.05;
+inline constexpr double kRowSuspicion = 0.15;
+inline constexpr double kMergeSuspicion = 0.05;
 
 }  // namespace akin::tuning

@@ -9,6 +9,8 @@ namespace {
 
 // Only so many of the least certain rows count as those that an answer can help.
 constexpr RowIndex kMostHelpedRows = 800;
+// The least certain of those are the candidates for a question.
+constexpr RowIndex kLeastCandidates = 150;
 
 class VarianceReductionOutlook final : public Outlook {
  public:
@@ -19,21 +21,20 @@ class VarianceReductionOutlook final : public Outlook {
     pool_doubt_ = 1 - chances.rowwise().maxCoeff();
     helped_ = HighestFirst(pool_doubt_, kMostHelpedRows);
     const RowIndex candidates =
-        std::min<RowIndex>(helped_.size(), std::max<RowIndex>(tuning::kCandidates, known.answers / 8));
+        std::min<RowIndex>(helped_.size(), std::max<RowIndex>(kLeastCandidates, known.answers / 8));
     if (candidates == 0) return;
-    std::sort(helped_.begin() + (candidates * tuning::kA), helped_.end());
+
     std::vector<int> indexes = helped_;
     for (int& index : indexes) index += asked_;
     auto [covariance, variances] = beliefs_.PosteriorCovariance(indexes, candidates);
     covariance_ = std::move(covariance);
     variances_ = variances;
-    doubt_ =
-        pool_doubt_(helped_).array() + ((known.incomplete ? tuning::kNovelty : tuning::kNoveltyFound) * variances_);
+    // While clusters may be missing, a row unlike all asked ones is in doubt whatever it is nearest to.
+    doubt_ = pool_doubt_(helped_).array() + ((known.incomplete ? 1 : 0) * variances_);
     const int most = known.incomplete ? known.patience : known.neighborhoods() - 1;
     worth_.resize(candidates);
     for (RowIndex i = 0; i < candidates; ++i) {
-      worth_[i] = std::pow(doubt_[i], tuning::kOwnPower) /
-                  std::pow(ExpectedQuestions(chances.row(helped_[i]), most), tuning::kCostPower);
+      worth_[i] = std::pow(doubt_[i], tuning::kOwnDoubtPower) / ExpectedQuestions(chances.row(helped_[i]), most);
     }
   }
 
