@@ -45,11 +45,12 @@ absl::Status Gunzip(const Input& input, std::int64_t max_bytes, const ByteSink& 
                                                     outcome == Z_BUF_ERROR ? "cut short" : "damaged"));
     }
     const std::string_view decoded(out.data(), out.size() - stream.avail_out);
-    if ((total += std::ssize(decoded)) > max_bytes) {
+    total += std::ssize(decoded);
+    if (total > max_bytes) {
       return absl::OutOfRangeError(
           fmt::format("{} expands past the limit of {} MiB. Decompress it first.", input.name, max_bytes >> 20));
     }
-    const std::string_view consumed(rest.data(), reinterpret_cast<const char*>(stream.next_in));
+    const std::string_view consumed = rest.substr(0, reinterpret_cast<const char*>(stream.next_in) - rest.data());
     rest.remove_prefix(consumed.size());
     RETURN_IF_ERROR(Emit(input, consumed, decoded, sink));
     if (outcome != Z_STREAM_END) continue;

@@ -57,9 +57,9 @@ absl::Status ReadShape(const Input& input, std::string_view header, MatrixLayout
     std::int64_t size = 0;
     const auto [end, error] = std::from_chars(shape.begin(), shape.end(), size);
     if (error != std::errc() || size < 0) return BadNpy(input, "has a damaged shape.");
-    if (dimensions == 0) {
-      layout.rows = size;
-    } else if (size > kMaxWidth || (width *= size) > kMaxWidth) {
+    if (dimensions == 0) layout.rows = size;
+    if (dimensions > 0) width *= std::min<std::int64_t>(size, kMaxWidth + 1);
+    if (width > kMaxWidth) {
       return absl::OutOfRangeError(fmt::format("{} has more than the limit of {} columns.", input.name, kMaxWidth));
     }
     shape = {end, shape.end()};

@@ -18,10 +18,7 @@ TEST_F(Csv, FilesAsPeopleSaveThemGiveTheCleanResult) {
            "city\tprice\tn\nOslo\t1,234.5\t3\nRome\t(2)\t4\nOslo\t.25\t+9\n",
            "city|price|n\nOslo|$1,234.50|3\nRome|-$2|4\nOslo|$0.25|9\n",
            "city price  n\n Oslo 1234.5 3\nRome\t-2 4 \nOslo 0.25 9\n",
-           R"("city", "price", "n")"
-           "\n"
-           R"("Oslo", "1,234.5", "3")"
-           "\n Rome , -2 , 4\nOslo,2.5E-1,9.0\n",
+           "\"city\", \"price\", \"n\"\n\"Oslo\", \"1,234.5\", \"3\"\n Rome , -2 , 4\nOslo,2.5E-1,9.0\n",
            "city,price,n,\nOslo,1234.5,3,\n\n  \nRome,-2,4,\n,,,\nOslo,0.25,9,\n,,,\n",
            "Sales report,,\n,,\ncity,price,n\nOslo,1234.5,3\nRome,-2,4\nOslo,0.25,9\n",
            "Sales report\nYear,2024\ncity,price,n\nOslo,1234.5,3\nRome,-2,4\nOslo,0.25,9\n",
