@@ -25,4 +25,9 @@ Neighbors NearestAmong(const ConstRef<float>& queries, const ConstRef<float>& ba
 // listing, s being a row's distance to its last neighbor, so that dense and sparse regions are as well connected.
 SparseRows AffinityGraph(const Neighbors& neighbors);
 
+// UMAP's graph (McInnes, Healy and Melville, 2018). A row's nearest neighbor weighs 1 and the others fall off so as to
+// sum to log2(count + 1), which keeps near and far apart even where all distances are much alike. Weights are at
+// most 1.
+SparseRows FuzzyGraph(const Neighbors& neighbors);
+
 }  // namespace akin

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "server/engine/core/clustering.h"
-#include "server/engine/questions/reduction.h"
+#include "server/engine/features/reduction.h"
 
 namespace akin {
 

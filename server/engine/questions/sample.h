@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "server/engine/core/random.h"
-#include "server/engine/questions/reduction.h"
+#include "server/engine/features/reduction.h"
 
 namespace akin {
 

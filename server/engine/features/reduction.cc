@@ -1,9 +1,10 @@
-#include "server/engine/questions/reduction.h"
+#include "server/engine/features/reduction.h"
 
 #include <utility>
 
 #include "proto/status/macros.h"
 #include "server/engine/core/parallel.h"
+#include "server/engine/features/sparse.h"
 
 namespace akin {
 namespace {
@@ -37,20 +38,6 @@ class PointsRange final : public Points {
   const Points& all_;
   RowRange range_;
 };
-
-SparseRows GatherSparseRows(const Points& points, std::span<const RowIndex> rows) {
-  SparseRows gathered;
-  SparseRows scratch;
-  for (const RowIndex row : rows) {
-    const SparseView view = points.ReadSparse({row, 1}, scratch);
-    for (auto entry = view.starts[0]; entry < view.starts[1]; ++entry) {
-      gathered.columns.push_back(view.columns[entry]);
-      gathered.values.push_back(view.values[entry]);
-    }
-    gathered.starts.push_back(std::ssize(gathered.columns));
-  }
-  return gathered;
-}
 
 }  // namespace
 

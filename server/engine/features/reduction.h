@@ -12,7 +12,7 @@
 
 namespace akin {
 
-// Turns points of any width into the few dense coordinates that the question loop works on.
+// Turns points of any width into the few dense coordinates that neighbor graphs and the question loop work on.
 class Reduction {
  public:
   static absl::StatusOr<Reduction> Fit(const Points& points, bool cosine, std::uint64_t seed, Run& run);
