@@ -6,13 +6,22 @@
 #include "server/jobs/method.h"
 #include "server/jobs/methods/constrained.h"
 #include "server/jobs/methods/kmeans.h"
+#include "server/jobs/methods/sweeps.h"
 
 namespace akin {
 
 std::span<const Method> Methods() {
+  constexpr MethodTraits kChoosesAndWeighs = {.chooses_clusters = true, .takes_weights = true};
   static const std::vector<Method> methods = {
-      {"auto", "The best clustering that Akin can find with no help.", {.takes_weights = true}, RunAuto},
-      {"kmeans", "Greedy k-means++, then Lloyd's iterations.", {.takes_weights = true}, RunKMeans},
+      {"auto", "The best clustering that Akin can find with no help.", kChoosesAndWeighs, RunAuto},
+      {"kmeans", "Greedy k-means++, then Lloyd's iterations.", kChoosesAndWeighs, RunKMeans},
+      {"kmeans-search", "An evolutionary search for the lowest sum of squares.", kChoosesAndWeighs, RunKMeansSearch},
+      {"global-kmeans", "Solves each k in turn, trying rows as the next center.", kChoosesAndWeighs, RunGlobalKMeans},
+      {"modified-global-kmeans", "global-kmeans that first improves each start.", kChoosesAndWeighs,
+       RunModifiedGlobalKMeans},
+      {"dc-incremental", "Solves each k in turn by smoothing and L-BFGS.", kChoosesAndWeighs, RunDcIncremental},
+      {"partial-merge", "k-means in one pass and bounded memory.", {.takes_weights = true}, RunPartialMerge},
+      {"minkowski", "k-medians, or k-means under any Minkowski distance.", {.takes_weights = true}, RunMinkowski},
       {"guided", "The model of campaigns, on given constraints.", {.chooses_clusters = true}, RunGuided},
       {"cop-kmeans", "k-means that keeps every constraint, or names the clash.", {}, RunCopKMeans},
       {"pck-means", "k-means with a penalty for each broken constraint.", {}, RunPckMeans},

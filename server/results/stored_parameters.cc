@@ -4,6 +4,7 @@
 
 #include "server/engine/constraints/metric_model.h"
 #include "server/engine/kmeans/center_model.h"
+#include "server/engine/kmeans/minkowski.h"
 #include "server/engine/questions/question_loop.h"
 
 namespace akin {
@@ -41,6 +42,7 @@ absl::StatusOr<std::shared_ptr<const Model>> LoadModel(const stored::Parameters&
   const Parameters parameters = FromStored(stored);
   if (parameters.kind == kCenterModelKind) return LoadCenterModel(parameters);
   if (parameters.kind == kMetricModelKind) return LoadMetricModel(parameters);
+  if (parameters.kind == kMinkowskiModelKind) return LoadMinkowskiModel(parameters);
   if (parameters.kind == kQuestionModelKind) return LoadQuestionModel(parameters);
   return absl::FailedPreconditionError(
       fmt::format(R"(This result has a model of the unknown kind "{}". Use a newer Akin.)", parameters.kind));

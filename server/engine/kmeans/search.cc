@@ -27,16 +27,16 @@ struct Effort {
   int swaps = 0;  // The most centers that one child replaces.
 };
 
-// 40 + 15k children, or as many as a fixed amount of work allows. Fewer children each replace more centers.
+// 40 + 10k + k^2 children, or as many as a fixed amount of work allows. Fewer children each replace more centers.
 Effort PlanEffort(const PackedRows& rows, int clusters, double effort) {
-  constexpr double kWork = 2e9;
+  constexpr double kWork = 1.2e9;
   constexpr double kFewestChildren = 4;
   const double pass = clusters * rows.PassCost();
-  const double wanted = 40 + (15.0 * clusters);
+  const double wanted = 40 + ((10.0 + clusters) * clusters);
   const double children = std::ceil(effort * std::clamp(kWork / pass, kFewestChildren, wanted));
   return {.population = static_cast<int>(std::clamp(children / 8, 1.0, 10 * std::sqrt(std::max(1.0, effort)))),
           .children = static_cast<int>(children),
-          .swaps = static_cast<int>(std::clamp(wanted / children / 2, 1.0, std::max(1.0, clusters / 8.0)))};
+          .swaps = static_cast<int>(std::clamp(5.0 * clusters / children, 1.0, std::max(1.0, clusters / 8.0)))};
 }
 
 class Evolution {

@@ -3,6 +3,10 @@
 #include <fmt/core.h>
 
 #include "server/engine/kmeans/kmeans.h"
+#include "server/engine/kmeans/minkowski.h"
+#include "server/engine/kmeans/partial_merge.h"
+#include "server/engine/kmeans/search.h"
+#include "server/jobs/methods/sweeps.h"
 
 namespace akin {
 namespace {
@@ -10,7 +14,7 @@ namespace {
 // The rows of another dataset, as points among those of the input.
 absl::StatusOr<Matrix> ReadCenters(const MethodInput& input, std::string_view dataset) {
   ASSIGN_OR_RETURN(const std::shared_ptr<const StoredTable> table, input.datasets.Open(dataset));
-  if (table->rows() != input.clusters) {
+  if (input.clusters > 0 && table->rows() != input.clusters) {
     return absl::InvalidArgumentError(
         fmt::format("k is {}, but --init has {} rows. Give one for each cluster.", input.clusters, table->rows()));
   }
@@ -32,23 +36,50 @@ absl::StatusOr<Matrix> ReadCenters(const MethodInput& input, std::string_view da
 }  // namespace
 
 absl::StatusOr<Findings> RunAuto(const MethodInput& input, const v1::AutoOptions& /*options*/, Run& run) {
-  v1::KMeansOptions kmeans;
-  kmeans.set_restarts(10);
-  ASSIGN_OR_RETURN(Findings findings, RunKMeans(input, kmeans, run));
-  findings.report.add_notes("auto ran k-means from 10 starts.");
+  ASSIGN_OR_RETURN(Findings findings, RunKMeansSearch(input, {}, run));
+  findings.report.add_notes("auto ran kmeans-search.");
   return findings;
 }
 
 absl::StatusOr<Findings> RunKMeans(const MethodInput& input, const v1::KMeansOptions& options, Run& run) {
-  KMeansOptions kmeans{.clusters = input.clusters, .seed = input.seed, .weights = input.weights};
+  KMeansOptions kmeans{.seed = input.seed, .weights = input.weights};
   if (options.has_max_iterations()) kmeans.max_iterations = options.max_iterations();
   if (options.has_tolerance()) kmeans.tolerance = options.tolerance();
   if (options.has_restarts()) kmeans.restarts = options.restarts();
   if (!options.initial_centers().empty()) {
     ASSIGN_OR_RETURN(kmeans.initial_centers, ReadCenters(input, options.initial_centers()));
   }
+  const auto given = static_cast<int>(kmeans.initial_centers.rows());
+  return WithClustersChosen(input, given > 0 ? given : input.clusters, run, [&](int clusters) {
+    kmeans.clusters = clusters;
+    return KMeans(input.points(), kmeans, run);
+  });
+}
+
+absl::StatusOr<Findings> RunKMeansSearch(const MethodInput& input, const v1::KMeansSearchOptions& options, Run& run) {
+  KMeansSearchOptions search{.seed = input.seed, .weights = input.weights};
+  if (options.has_effort()) search.effort = options.effort();
+  return WithClustersChosen(input, input.clusters, run, [&](int clusters) {
+    search.clusters = clusters;
+    return KMeansSearch(input.points(), search, run);
+  });
+}
+
+absl::StatusOr<Findings> RunPartialMerge(const MethodInput& input, const v1::PartialMergeOptions& options, Run& run) {
+  const PartialMergeOptions merge{input.clusters, input.seed, options.chunk_rows(), input.weights};
   Findings findings;
-  ASSIGN_OR_RETURN(findings.clustering, KMeans(input.points(), kmeans, run));
+  ASSIGN_OR_RETURN(findings.clustering, PartialMerge(input.points(), merge, run));
+  return findings;
+}
+
+absl::StatusOr<Findings> RunMinkowski(const MethodInput& input, const v1::MinkowskiOptions& options, Run& run) {
+  MinkowskiOptions minkowski{.clusters = input.clusters, .seed = input.seed, .weights = input.weights};
+  minkowski.feature_weights.assign(options.feature_weights().begin(), options.feature_weights().end());
+  if (options.has_order()) minkowski.order = options.order();
+  if (options.has_restarts()) minkowski.restarts = options.restarts();
+  if (options.has_max_iterations()) minkowski.max_iterations = options.max_iterations();
+  Findings findings;
+  ASSIGN_OR_RETURN(findings.clustering, MinkowskiKMeans(input.points(), minkowski, run));
   return findings;
 }
 
