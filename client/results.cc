@@ -98,6 +98,16 @@ absl::StatusOr<v1::ListClustersResponse> Results::Clusters(const std::string& na
   return all;
 }
 
+absl::StatusOr<std::vector<v1::FeatureWeight>> Results::FeatureWeights(const std::string& name) const {
+  return internal::ListAll(connection_, &ResultStub::ListFeatureWeights,
+                           &v1::ListFeatureWeightsResponse::mutable_features,
+                           internal::Under<v1::ListFeatureWeightsRequest>(name));
+}
+
+absl::StatusOr<v1::HubnessReport> Results::Hubness(const v1::MeasureHubnessRequest& request) const {
+  return internal::Call(internal::Unhurried(connection_), &ResultStub::MeasureHubness, request);
+}
+
 absl::Status Results::Export(const v1::ExportResultRequest& request,
                              const std::function<absl::Status(std::string_view)>& write) const {
   internal::Retries retries(connection_);

@@ -35,6 +35,10 @@ class Results {
                                   const std::function<absl::Status(const v1::Assignments&)>& visit) const;
   // All the clusters, with their centers.
   absl::StatusOr<v1::ListClustersResponse> Clusters(const std::string& name) const;
+  // The projection or the weights that the method learned, a feature at a time. Most methods have none.
+  absl::StatusOr<std::vector<v1::FeatureWeight>> FeatureWeights(const std::string& name) const;
+  // The hubs and outliers of a result's rows, or of a dataset.
+  absl::StatusOr<v1::HubnessReport> Hubness(const v1::MeasureHubnessRequest& request) const;
   // Passes `write` the bytes of a file with a line for each row, in order and each once.
   absl::Status Export(const v1::ExportResultRequest& request,
                       const std::function<absl::Status(std::string_view)>& write) const;

@@ -79,6 +79,7 @@ class Command {
 void AddClusterCommand(const Command& akin);
 void AddAskCommand(const Command& akin);
 void AddPredictCommand(const Command& akin);
+void AddHubnessCommand(const Command& akin);
 void AddSimulateCommand(const Command& akin);
 void AddResourceCommands(const Command& akin);
 void AddCampaignCommands(const Command& campaigns);

@@ -19,6 +19,7 @@ void DeclareCommands(const Command& akin) {
   AddClusterCommand(akin);
   AddAskCommand(akin);
   AddPredictCommand(akin);
+  AddHubnessCommand(akin);
   AddSimulateCommand(akin);
   AddResourceCommands(akin);
 }

@@ -187,6 +187,15 @@ absl::Status RunCenters(const ResultFlags& flags, Session& session) {
                                 });
 }
 
+absl::Status RunWeights(const NameFlags& flags, Session& session) {
+  return PrintList(session.results().FeatureWeights(FullName("results", flags.name)), flags,
+                   {"Feature", "Share", "Mean", "Values"}, [](const v1::FeatureWeight& weight) {
+                     return Cells{weight.feature(), fmt::format("{:.4g}", weight.share()),
+                                  fmt::format("{:.6g}", weight.mean()),
+                                  fmt::format("{:.6g}", fmt::join(weight.values(), " "))};
+                   });
+}
+
 void AddResultCommands(const Command& results) {
   results.Add<JsonFlag>("list", "List the results", [](const JsonFlag& flags, Session& session) {
     return PrintList(session.results().List(), flags, {"Name", "Source", "Method", "Rows", "Clusters", "Created"},
@@ -203,6 +212,7 @@ void AddResultCommands(const Command& results) {
     return PrintResult(session, flags.Read(session), flags);
   });
   results.Add<ResultFlags>("centers", "Show each cluster's mean, in the input's units", RunCenters);
+  results.Add<NameFlags>("weights", "Show the projection or feature weights that the method learned", RunWeights);
   results.Add<ExportFlags>("export", "Write the cluster of each row",
                            [](const ExportFlags& flags, Session& session) -> absl::Status {
                              RETURN_IF_ERROR(flags.out.Check());

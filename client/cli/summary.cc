@@ -3,6 +3,7 @@
 #include <map>
 #include <span>
 
+#include "client/cli/hubness.h"
 #include "client/cli/terminal.h"
 #include "proto/status/macros.h"
 
@@ -92,6 +93,17 @@ void PrintAgreement(const v1::Agreement& agreement) {
   PrintTable(table, 2);
 }
 
+void PrintHeaviestFeatures(const v1::Result& result) {
+  constexpr size_t kMostFeatures = 8;
+  Table table;
+  for (const v1::FeatureWeight& weight : result.heaviest_features()) {
+    if (table.size() < kMostFeatures)
+      table.push_back({fmt::format("{:4.1f}%", 100 * weight.share()), weight.feature()});
+  }
+  Print("\nFeatures that weigh most");
+  PrintTable(table, 2);
+}
+
 void PrintSweep(const v1::Result& result) {
   Table table = {{"k", "Objective", "Silhouette", "Distances", "Seconds", ""}};
   for (const v1::SweepStep& step : result.sweep()) {
@@ -114,6 +126,11 @@ absl::Status PrintSummary(Session& session, const v1::Result& result) {
   for (const std::string& note : result.notes()) PrintTable({{note}});
   if (!result.treatments().empty()) PrintTreatments(result);
   RETURN_IF_ERROR(PrintClusters(session, result));
+  if (!result.heaviest_features().empty()) PrintHeaviestFeatures(result);
+  if (result.has_hubness()) {
+    Print("");
+    PrintHubness(result.hubness());
+  }
   if (!result.sweep().empty()) PrintSweep(result);
   const v1::Metrics& metrics = result.metrics();
   Print(fmt::format("\nObjective {:.7g}, Davies-Bouldin {:.3f}, silhouette {:.3f}{}", metrics.objective(),

@@ -45,6 +45,16 @@ class ResultService final : public v1::ResultService::WithCallbackMethod_StreamP
     return Serve(context, response, [&](const Call&) { return results_.ListClusters(*request); });
   }
 
+  grpc::Status ListFeatureWeights(grpc::ServerContext* context, const v1::ListFeatureWeightsRequest* request,
+                                  v1::ListFeatureWeightsResponse* response) override {
+    return Serve(context, response, [&](const Call&) { return results_.ListFeatureWeights(*request); });
+  }
+
+  grpc::Status MeasureHubness(grpc::ServerContext* context, const v1::MeasureHubnessRequest* request,
+                              v1::HubnessReport* response) override {
+    return Serve(context, response, [&](const Call& call) { return results_.ReportHubness(call, *request); });
+  }
+
   grpc::Status ExportResult(grpc::ServerContext* context, const v1::ExportResultRequest* request,
                             grpc::ServerWriter<v1::ExportChunk>* writer) override {
     return Serve(context, [&](const Call&) { return results_.Export(*request, WritingTo(writer)); });

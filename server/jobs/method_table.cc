@@ -5,7 +5,9 @@
 
 #include "server/jobs/method.h"
 #include "server/jobs/methods/constrained.h"
+#include "server/jobs/methods/hubs.h"
 #include "server/jobs/methods/kmeans.h"
+#include "server/jobs/methods/subspace.h"
 #include "server/jobs/methods/sweeps.h"
 
 namespace akin {
@@ -26,6 +28,16 @@ std::span<const Method> Methods() {
       {"cop-kmeans", "k-means that keeps every constraint, or names the clash.", {}, RunCopKMeans},
       {"pck-means", "k-means with a penalty for each broken constraint.", {}, RunPckMeans},
       {"mpck-means", "pck-means that also learns a weight for each column.", {}, RunMpckMeans},
+      {"adr", "k-means in the span of the clusters' means, then in the full space.", {}, RunAdr},
+      {"lda-kmeans", "k-means in the discriminant subspace of its own clusters.", {}, RunLdaKMeans},
+      {"dca", "Soft clusters in their own discriminant subspace.", {}, RunDca},
+      {"dis-kmeans", "k-means on a whitened kernel: linear, Gaussian or a learned mix.", {}, RunDisKMeans},
+      {"asi", "k-means in the subspace where its clusters are tightest.", {.chooses_clusters = true}, RunAsi},
+      {"discriminative-embedded", "k-means in a subspace of high variance and tight clusters.", {}, RunEmbedded},
+      {"k-hubs", "Each cluster gathers around its greatest hub.", {}, RunHubs<HubMethod::kKHubs>},
+      {"hpc", "k-hubs, after a search among likely hubs.", {}, RunHubs<HubMethod::kHpc>},
+      {"hpkm", "k-means, after a search among likely hubs.", {}, RunHubs<HubMethod::kHpkm>},
+      {"weighted-hubs", "hpkm without outliers, and with feature weights.", {}, RunHubs<HubMethod::kWeightedHubs>},
   };
   return methods;
 }

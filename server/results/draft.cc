@@ -114,6 +114,21 @@ void SummarizeClusters(const stored::ResultDetails& details, v1::Result& result)
   }
 }
 
+void AddFeatureWeights(const std::vector<v1::FeatureWeight>& weights, v1::Result& result,
+                       stored::ResultDetails& details) {
+  constexpr size_t kHeaviest = 20;
+  details.mutable_feature_weights()->Add(weights.begin(), weights.end());
+  std::vector<const v1::FeatureWeight*> order(details.feature_weights().pointer_begin(),
+                                              details.feature_weights().pointer_end());
+  std::ranges::stable_sort(order, std::greater(), &v1::FeatureWeight::share);
+  order.resize(std::min(order.size(), kHeaviest));
+  for (const v1::FeatureWeight* weight : order) {
+    v1::FeatureWeight& brief = *result.add_heaviest_features();
+    brief.set_feature(weight->feature());
+    brief.set_share(weight->share());
+  }
+}
+
 template <typename Value>
 std::string_view BytesOfVector(const std::vector<Value>& values) {
   return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(Value)};
@@ -159,6 +174,7 @@ absl::StatusOr<std::unique_ptr<ResultDraft>> ResultDraft::Make(const FileStore& 
   Run quiet = run.Quiet();
   RETURN_IF_ERROR(MeasureClusters(data, findings, result, details, quiet));
   SummarizeClusters(details, result);
+  AddFeatureWeights(findings.feature_weights, result, details);
   *details.mutable_feature_options() = data.options;
   *details.mutable_features() = ToStored(data.features->Save());
   *details.mutable_model() = ToStored(clustering.model->Save());

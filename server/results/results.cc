@@ -151,4 +151,17 @@ absl::StatusOr<v1::ListClustersResponse> Results::ListClusters(const v1::ListClu
   return response;
 }
 
+absl::StatusOr<v1::ListFeatureWeightsResponse> Results::ListFeatureWeights(
+    const v1::ListFeatureWeightsRequest& request) {
+  ASSIGN_OR_RETURN(const std::shared_ptr<const StoredResult> result, Open(request.parent()));
+  ASSIGN_OR_RETURN(const Page page,
+                   Page::Of(request.parent() + "/features", request.page_token(), request.page_size(), 1000));
+  const auto& weights = result->details().feature_weights();
+  v1::ListFeatureWeightsResponse response;
+  response.set_next_page_token(page.FillByIndex(
+      weights.size(), [&](std::int64_t index) { return weights[static_cast<int>(index)]; },
+      *response.mutable_features()));
+  return response;
+}
+
 }  // namespace akin

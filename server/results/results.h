@@ -37,6 +37,8 @@ class Results {
   absl::Status Delete(const v1::DeleteResultRequest& request);
   absl::StatusOr<v1::Result> Derive(const Call& call, const v1::DeriveResultRequest& request);
   absl::StatusOr<v1::ListClustersResponse> ListClusters(const v1::ListClustersRequest& request);
+  absl::StatusOr<v1::ListFeatureWeightsResponse> ListFeatureWeights(const v1::ListFeatureWeightsRequest& request);
+  absl::StatusOr<v1::HubnessReport> ReportHubness(const Call& call, const v1::MeasureHubnessRequest& request);
   absl::StatusOr<v1::ListAssignmentsResponse> ListAssignments(const v1::ListAssignmentsRequest& request);
   absl::Status StreamAssignments(const v1::StreamAssignmentsRequest& request, Sender<v1::Assignments> send);
   absl::Status Export(const v1::ExportResultRequest& request, Sender<v1::ExportChunk> send);

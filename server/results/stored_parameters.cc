@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include "server/engine/constraints/metric_model.h"
+#include "server/engine/hubness/weighted_model.h"
 #include "server/engine/kmeans/center_model.h"
 #include "server/engine/kmeans/minkowski.h"
 #include "server/engine/questions/question_loop.h"
+#include "server/engine/subspace/subspace_model.h"
 
 namespace akin {
 
@@ -44,6 +46,8 @@ absl::StatusOr<std::shared_ptr<const Model>> LoadModel(const stored::Parameters&
   if (parameters.kind == kMetricModelKind) return LoadMetricModel(parameters);
   if (parameters.kind == kMinkowskiModelKind) return LoadMinkowskiModel(parameters);
   if (parameters.kind == kQuestionModelKind) return LoadQuestionModel(parameters);
+  if (parameters.kind == kSubspaceModelKind) return LoadSubspaceModel(parameters);
+  if (parameters.kind == kWeightedModelKind) return LoadWeightedModel(parameters);
   return absl::FailedPreconditionError(
       fmt::format(R"(This result has a model of the unknown kind "{}". Use a newer Akin.)", parameters.kind));
 }
