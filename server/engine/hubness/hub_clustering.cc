@@ -49,7 +49,10 @@ class HubSearch {
     for (int round = 1; round <= options_.max_rounds; ++round) {
       RETURN_IF_ERROR(run.Checkpoint("Following hubs", round - 1, options_.max_rounds));
       const bool settling = round >= std::min(annealing, options_.max_rounds);
-      RETURN_IF_ERROR(MovePrototypes(settling ? 1 : static_cast<double>(round) / annealing, random, found, quiet));
+      // One toss serves all clusters: in many dimensions a mean is nearer to every row than any member is, so a cluster
+      // with a mean would swallow those with members.
+      const bool by_chance = !settling && random.Below(annealing) >= round;
+      RETURN_IF_ERROR(MovePrototypes(by_chance, random, found, quiet));
       found.model = weighted() ? MakeWeightedModel(found.prototypes, found.weights) : MakeCenterModel(found.prototypes);
       ASSIGN_OR_RETURN(found.assignments, found.model->Place(points_, quiet));
       found.iterations = round;
@@ -63,8 +66,7 @@ class HubSearch {
   bool weighted() const { return options_.method == HubMethod::kWeightedHubs; }
   bool takes_means() const { return options_.method == HubMethod::kHpkm || weighted(); }
 
-  // `certainty` is the probability that a cluster's choice is not left to chance.
-  absl::Status MovePrototypes(double certainty, Random& random, HubClustering& found, Run& run) const {
+  absl::Status MovePrototypes(bool by_chance, Random& random, HubClustering& found, Run& run) const {
     Labels labels = found.assignments.labels;
     if (weighted()) {
       for (const RowIndex row : hubness_.outliers) labels[row] = -1;
@@ -78,7 +80,7 @@ class HubSearch {
     if (weighted()) found.weights = FeatureWeights(moments);
     for (int cluster = 0; cluster < options_.clusters; ++cluster) {
       const bool empty = members[cluster].empty();
-      const bool certain = random.Uniform() < certainty && !empty;
+      const bool certain = !by_chance && !empty;
       if (certain && takes_means()) {
         found.prototypes.row(cluster) = moments.means.row(cluster);
         continue;

@@ -1,0 +1,1 @@
+akin_test(subspace akin_features akin_kmeans akin_metrics akin_subspace)
