@@ -135,7 +135,8 @@ TEST_P(EachSubspaceMethod, GivesTheSameBitsOnAnyNumberOfThreads) {
 
 TEST_P(EachSubspaceMethod, StopsWhenCancelledAtItsFirstRound) {
   bool learning = false;
-  akin::Run run([&] { return learning; }, [&](std::string_view stage, double) { learning |= stage.starts_with("Lea"); });
+  akin::Run run([&] { return learning; },
+                [&](std::string_view stage, double) { learning |= stage.starts_with("Lea"); });
   EXPECT_THAT(GetParam().find(Dense(NormalMatrix(100, 5, 11)), {.clusters = 3}, run),
               FailsWith(absl::StatusCode::kCancelled, ""));
 }
