@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <ranges>
 #include <utility>
 
 #include "proto/status/macros.h"
@@ -131,12 +132,12 @@ Coloring ColorPiece(const Adjacency& piece, const Matrix& costs, std::int64_t& s
 
 void ColorPeeled(const Adjacency& graph, const Matrix& costs, const std::vector<int>& peeled, Labels& colors) {
   Eigen::RowVectorXd allowed;
-  for (auto vertex = peeled.rbegin(); vertex != peeled.rend(); ++vertex) {
-    allowed = costs.row(*vertex);
-    for (const int other : graph[*vertex]) {
+  for (const int vertex : std::views::reverse(peeled)) {
+    allowed = costs.row(vertex);
+    for (const int other : graph[vertex]) {
       if (colors[other] >= 0) allowed[colors[other]] = std::numeric_limits<double>::infinity();
     }
-    allowed.minCoeff(&colors[*vertex]);
+    allowed.minCoeff(&colors[vertex]);
   }
 }
 

@@ -1,5 +1,6 @@
 #include "server/engine/constraints/constrained_kmeans.h"
 
+#include <cmath>
 #include <functional>
 #include <utility>
 
@@ -23,7 +24,7 @@ absl::StatusOr<ConstraintGraph> CheckAndLink(const Points& points, std::span<con
   if (options.restarts < 1) return absl::InvalidArgumentError("The number of restarts must be at least 1.");
   if (options.max_iterations < 1) return absl::InvalidArgumentError("The number of iterations must be at least 1.");
   if (options.search_steps < 1) return absl::InvalidArgumentError("The number of search steps must be at least 1.");
-  if (!(options.penalty >= 0 && options.penalty <= 1e6)) {
+  if (std::isnan(options.penalty) || options.penalty < 0 || options.penalty > 1e6) {
     return absl::InvalidArgumentError("The penalty must be a number from 0 to 1000000.");
   }
   const Matrix& initial = options.initial_centers;

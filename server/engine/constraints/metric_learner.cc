@@ -29,7 +29,7 @@ Matrix SumPowers(const Points& points, RowRange range) {
   }
   Matrix scratch;
   const MatrixView rows = points.Read(range, scratch);
-  for (const auto row : rows.rowwise()) {
+  for (const auto& row : rows.rowwise()) {
     sums.row(0) += row;
     sums.row(1) += row.cwiseAbs2();
   }
