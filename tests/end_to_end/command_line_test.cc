@@ -78,6 +78,18 @@ TEST_F(CommandLineTest, ClusterFindsTheBlobsAndLeavesNothingStored) {
   EXPECT_EQ(Stored(), "");
 }
 
+TEST_F(CommandLineTest, ClusterKeepsAFileOfConstraintsOrNamesTheirClash) {
+  const std::string pairs = scratch.Write("pairs.csv", "left,right,verdict\n0,1,same\n1,3,same\n0,2,different\n");
+  const Words cluster = {"cluster", blobs,  "-k",       "2",          "--id",          "name",
+                         "--label", "kind", "--method", "cop-kmeans", "--constraints", pairs};
+  EXPECT_THAT(Akin(cluster), HasSubstr("Breaks 0 of 3 constraints"));
+  scratch.Write("pairs.csv", "left,right,verdict\n0,1,same\n1,3,same\n0,3,different\n");
+  const Process::Outcome clash = Try(cluster);
+  EXPECT_NE(clash.exit_code, 0);
+  EXPECT_THAT(clash.err, HasSubstr("0 = 1 = 3"));
+  EXPECT_EQ(Stored(), "");
+}
+
 TEST_F(CommandLineTest, ReadsAPipeInADataDirectoryDeeperThanASocketPath) {
   place = {"--data-dir", scratch.path() / std::string(120, 'd') / "data"};
   Process cluster(Command({"cluster", "-", "-k", "2", "--label", "kind"}));
