@@ -98,8 +98,18 @@ TEST(MinMax, GoesOnTakingTheRowFarthestFromAllPlacedOnes) {
 // A random row is 2 from the border on average.
 TEST(PairwiseUncertainty, AsksAboutRowsAtTheBorder) { EXPECT_LT(MeanDistanceToBorder("pairwise-uncertainty"), 0.6); }
 
-TEST(Npu, AsksAboutRowsNearerTheBorderThanRandomOnes) {
-  EXPECT_LT(MeanDistanceToBorder("npu"), 0.6 * MeanDistanceToBorder("random"));
+TEST(Npu, AsksAboutRowsNearABorderThatRunsThroughDenseData) {
+  Matrix rows = NormalMatrix(400, 2, 1);
+  rows.col(1) *= 0.2;
+  Labels halves;
+  for (const double x : rows.col(0)) halves.push_back(x > 0 ? 1 : 0);
+  double distance = 0;
+  for (std::uint64_t seed = 0; seed < 3; ++seed) {
+    Interview interview(rows, halves, {.strategy = "npu", .seed = seed});
+    interview.Ask(10);
+    distance += rows(interview.Ask(20), 0).cwiseAbs().mean() / 3;
+  }
+  EXPECT_LT(distance, 0.6 * rows.col(0).cwiseAbs().mean());
 }
 
 TEST(Forest, RowsShareLargeLeavesWithTheirOwnClass) {
