@@ -75,6 +75,12 @@ absl::StatusOr<v1::Constraint> Annotator::Undo() const {
   return internal::Call(connection_, &CampaignStub::UndoAnswer, request);
 }
 
+absl::Status Annotator::Leave() const {
+  auto request = ForCampaign<v1::ReleaseQuestionsRequest>(campaign_);
+  request.set_annotator(name_);
+  return internal::Call(connection_, &CampaignStub::ReleaseQuestions, request).status();
+}
+
 Annotator::Stream Annotator::OpenStream() const {
   using Annotation = internal::Conversation<CampaignStub, v1::SubmitAnswersRequest, v1::SubmitAnswersResponse>;
   return [self = *this, stream = std::make_shared<Annotation>(connection_, &CampaignStub::Annotate)](

@@ -30,6 +30,8 @@ class Annotator {
   absl::StatusOr<v1::SubmitAnswersResponse> Submit(const std::vector<v1::Answer>& answers, int next_count = 0) const;
   // Retracts their last answer that stands. Its question comes next.
   absl::StatusOr<v1::Constraint> Undo() const;
+  // Gives back the questions that they hold, for others to have at once.
+  absl::Status Leave() const;
   Stream OpenStream() const;
 
  private:

@@ -1,4 +1,5 @@
 add_subdirectory(status)
+add_subdirectory(text)
 
 find_package(Protobuf CONFIG QUIET GLOBAL)
 if(NOT Protobuf_FOUND)

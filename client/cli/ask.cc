@@ -114,12 +114,15 @@ absl::Status RunAsk(const AskFlags& flags, Session& session) {
   ASSIGN_OR_RETURN(const v1::Campaign campaign, OpenCampaign(flags.fresh, session));
   Notice(fmt::format("Asking in {}, on {}.", campaign.name(), campaign.dataset()));
 
-  const client::Annotator annotator =
-      session.campaigns().Join(campaign.name(), flags.annotator.empty() ? LoginName() : flags.annotator);
+  const std::string name = flags.annotator.empty() ? LoginName() : flags.annotator;
+  const client::Annotator annotator = session.campaigns().Join(campaign.name(), name);
   int64_t remaining = flags.questions;
   absl::Status status = AskQuestions(
       annotator, *(flags.jsonl ? MakeProgramRespondent(session) : MakePersonRespondent(session, campaign.name())),
       remaining);
+  // If this fails, the leases expire.
+  const client::Client briefly = session.uninterruptible().WithDeadline(absl::Now() + absl::Seconds(1));
+  briefly.campaigns().Join(campaign.name(), name).Leave().IgnoreError();
   if (status.ok()) status = ReportClusters(flags, session, campaign.name());
 
   std::vector<std::string> words = flags.out.Words();

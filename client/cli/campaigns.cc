@@ -136,8 +136,14 @@ absl::Status ImportAndReport(v1::ImportConstraintsRequest request, const Campaig
 
 absl::Status RunImport(ImportFlags& flags, Session& session) {
   ASSIGN_OR_RETURN(const v1::Campaign campaign, session.campaigns().Get(flags.campaign()));
-  RETURN_IF_ERROR(ReadConstraintFile(session, flags.file, flags.label, campaign.dataset(), flags.request));
-  return ImportAndReport(std::move(flags.request), flags, session);
+  v1::ImportConstraintsRequest rulings = flags.request;
+  rulings.set_ruling(true);
+  RETURN_IF_ERROR(ReadConstraintFile(session, flags.file, flags.label, campaign.dataset(), flags.request, rulings));
+  for (const v1::ImportConstraintsRequest& request : {flags.request, rulings}) {
+    if (request.pairs_size() + request.labelled_rows_size() > 0)
+      RETURN_IF_ERROR(ImportAndReport(request, flags, session));
+  }
+  return absl::OkStatus();
 }
 
 struct RuleFlags : CampaignFlags {
@@ -161,7 +167,7 @@ struct ChangeFlags : CampaignFlags {
     CampaignFlags::Declare(command);
     command.Field("ID", "The answer's id, as `history` shows it", request, "constraint_id");
     command.Field("VERDICT", "same, different, skip or retracted", request, "verdict");
-    command.Field("--annotator NAME", "Who changes it (default: whoever gave it)", request, "annotator");
+    command.Field("--annotator NAME", "Who changes it (default: owner)", request, "annotator");
   }
 };
 

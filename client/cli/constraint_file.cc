@@ -91,7 +91,8 @@ absl::Status AddLabelledRow(const Entry& entry, const std::string& label, RowFin
 }  // namespace
 
 absl::Status ReadConstraintFile(Session& session, const FileFlags& file, const std::string& label_column,
-                                const std::string& dataset, v1::ImportConstraintsRequest& request) {
+                                const std::string& dataset, v1::ImportConstraintsRequest& request,
+                                v1::ImportConstraintsRequest& rulings) {
   ASSIGN_OR_RETURN(const v1::Dataset target, session.datasets().Get(dataset));
   ASSIGN_OR_RETURN(const v1::Dataset table, session.Upload(file.Files()));
   RowFinder finder(session, target);
@@ -101,11 +102,13 @@ absl::Status ReadConstraintFile(Session& session, const FileFlags& file, const s
   RETURN_IF_ERROR(session.datasets().ForEachRow(all, [&](const v1::Row& row) {
     const Entry entry = ToEntry(row);
     absl::Status status;
-    const auto has_status = [&](const char* word) { return entry.contains("status") && entry.at("status") == word; };
+    const auto has = [&](const char* column, const char* word) {
+      return entry.contains(column) && absl::AsciiStrToLower(entry.at(column)) == word;
+    };
     // An exported history also has entries that no longer hold.
-    const bool holds = !has_status("replaced") && !has_status("overruled");
-    if (holds && entry.contains("verdict") && entry.at("verdict") != "skip" && entry.at("verdict") != "retracted") {
-      status = AddPair(entry, finder, request);
+    const bool holds = !has("status", "replaced") && !has("status", "overruled");
+    if (holds && entry.contains("verdict") && !has("verdict", "skip") && !has("verdict", "retracted")) {
+      status = AddPair(entry, finder, has("source", "ruling") ? rulings : request);
     } else if (entry.contains(label_column)) {
       status = AddLabelledRow(entry, entry.at(label_column), finder, request);
     } else {

@@ -1,12 +1,12 @@
 #include "client/cli/json.h"
 
 #include <google/protobuf/util/json_util.h>
-#include <google/protobuf/wrappers.pb.h>
 
 #include <cmath>
 
 #include "client/cli/terminal.h"
 #include "client/cli/values.h"
+#include "proto/text/escaping.h"
 
 namespace akin::cli {
 namespace {
@@ -76,11 +76,9 @@ std::string JsonField(const Message& message, const FieldDescriptor* field) {
 }  // namespace
 
 std::string JsonString(std::string_view text) {
-  const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
-  if (std::ranges::all_of(text, is_plain)) return fmt::format("\"{}\"", text);
-  google::protobuf::StringValue value;
-  value.set_value(std::string(text));
-  return StandardJson(value);
+  std::string json;
+  AppendJsonText(text, json);
+  return json;
 }
 
 std::string ToJson(const Message& message) {

@@ -1,13 +1,10 @@
-#include <absl/strings/numbers.h>
-#include <absl/strings/str_replace.h>
-
 #include <map>
 
 #include "client/cli/data_flags.h"
-#include "client/cli/json.h"
 #include "client/cli/output.h"
 #include "client/cli/terminal.h"
 #include "client/cli/values.h"
+#include "proto/text/escaping.h"
 
 namespace akin::cli {
 namespace {
@@ -24,14 +21,6 @@ struct PredictFlags {
   }
 };
 
-// Text that a spreadsheet would take for a formula starts with an apostrophe.
-std::string CsvCell(std::string text) {
-  double number = 0;
-  if (text.find_first_of("=+-@\t\r") == 0 && !absl::SimpleAtod(text, &number)) text.insert(0, "'");
-  if (text.find_first_of("\",;\t\r\n") == std::string::npos) return text;
-  return '"' + absl::StrReplaceAll(text, {{"\"", "\"\""}}) + '"';
-}
-
 absl::Status WritePredictions(const v1::Assignments& rows, const std::map<int, std::string>& names, bool jsonl,
                               const Sink& sink) {
   const bool has_ids = !rows.ids().empty();
@@ -41,14 +30,18 @@ absl::Status WritePredictions(const v1::Assignments& rows, const std::map<int, s
   const auto add = [&](const char* key, const std::string& value) {
     text += jsonl ? fmt::format(", \"{}\": {}", key, value) : "," + value;
   };
-  const auto quoted = [&](const std::string& value) { return jsonl ? JsonString(value) : CsvCell(value); };
+  const auto quoted = [&](const std::string& value) {
+    std::string cell;
+    (jsonl ? AppendJsonText : AppendCsvText)(value, cell);
+    return cell;
+  };
   for (int row = 0; row < rows.clusters_size(); ++row) {
     text += (jsonl ? "{\"row\": " : "") + std::to_string(row);
     if (has_ids) add("id", quoted(rows.ids(row)));
     add("cluster", std::to_string(rows.clusters(row)));
     if (!names.empty())
       add("cluster_name", quoted(names.contains(rows.clusters(row)) ? names.at(rows.clusters(row)) : ""));
-    add("confidence", fmt::format("{:.3f}", rows.confidences(row)));
+    add("confidence", fmt::format("{:.4f}", rows.confidences(row)));
     text += jsonl ? "}\n" : "\n";
     if (std::ssize(text) > client::kBatchBytes) RETURN_IF_ERROR(sink(std::exchange(text, "")));
   }

@@ -143,7 +143,7 @@ class Person final : public Respondent {
     const v1::Question& question = batch.questions(0);
     Print("");
     if (progress.answer_count() > 0) PrintTable({{DescribeProgress(progress)}});
-    if (progress.answer_count() >= 20 && progress.estimated_accuracy() >= 0.95 && progress.movement() <= 0.01) {
+    if (progress.constraint_count() >= 20 && progress.estimated_accuracy() >= 0.95 && progress.movement() <= 0.01) {
       Print("The clusters have settled: this is a good time to stop.");
     }
     if (!batch.instructions().empty()) PrintTable({{batch.instructions()}});

@@ -145,7 +145,9 @@ absl::Status PrintSummary(Session& session, const v1::Result& result) {
 
 std::string DescribeProgress(const v1::CampaignProgress& progress) {
   std::string text = Counted(progress.answer_count(), "answer");
-  if (progress.answer_count() == 0) return text;
+  if (progress.constraint_count() == 0) return text;
+  if (progress.constraint_count() > progress.answer_count())
+    text += " · " + Counted(progress.constraint_count(), "constraint");
   text += fmt::format(" · {} found · about {:.0f}% of rows right · {:.0f}% moved lately",
                       Counted(progress.neighborhood_count(), "group"), 100 * progress.estimated_accuracy(),
                       100 * progress.movement());

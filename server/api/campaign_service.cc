@@ -45,6 +45,11 @@ class CampaignService final : public v1::CampaignService::WithCallbackMethod_Ann
     return Serve(context, response, [&](const Call&) { return campaigns_.NextQuestions(*request); });
   }
 
+  grpc::Status ReleaseQuestions(grpc::ServerContext* context, const v1::ReleaseQuestionsRequest* request,
+                                google::protobuf::Empty* /*response*/) override {
+    return Serve(context, [&](const Call&) { return campaigns_.ReleaseQuestions(*request); });
+  }
+
   grpc::Status SubmitAnswers(grpc::ServerContext* context, const v1::SubmitAnswersRequest* request,
                              v1::SubmitAnswersResponse* response) override {
     return Serve(context, response, [&](const Call&) { return campaigns_.SubmitAnswers(*request); });

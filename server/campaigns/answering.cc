@@ -128,7 +128,7 @@ absl::StatusOr<v1::Constraint> ChangeConstraint(LiveCampaign& campaign, const v1
       return absl::NotFoundError(fmt::format("There is no constraint {}: the log has {}.", id, state.log.size()));
     }
     const v1::Constraint old = state.log.Describe(id);
-    const Author author{request.annotator().empty() ? old.annotator() : request.annotator(), old.source(),
+    const Author author{request.annotator().empty() ? "owner" : request.annotator(), old.source(),
                         request.request_id()};
     RETURN_IF_ERROR(author.Check());
     if (std::ranges::count(state.log.MadeBy(author.name, author.request_id), old.replaced_by()) > 0) {

@@ -18,6 +18,8 @@ v1::Campaign CampaignState::Describe() const {
   const LoopProgress loop = model.loop().Progress();
   v1::CampaignProgress& progress = *campaign.mutable_progress();
   progress.set_answer_count(log.answer_count());
+  progress.set_constraint_count(std::ranges::count_if(
+      model.answer_ids(), [&](std::int64_t id) { return log.at(id).verdict != v1::VERDICT_SKIP; }));
   progress.set_neighborhood_count(loop.neighborhoods);
   progress.set_placed_row_count(loop.placed_rows);
   progress.set_open_conflict_count(

@@ -50,6 +50,10 @@ absl::StatusOr<v1::Campaign> Campaigns::Create(const Call& call, const v1::Creat
 absl::StatusOr<std::int64_t> Campaigns::Prepare(const Call& call, const v1::CreateCampaignRequest& request) {
   ASSIGN_OR_RETURN(v1::Campaign settings, CheckSettings(request.campaign()));
   ASSIGN_OR_RETURN(const auto table, datasets_.Open(settings.dataset()));
+  if (table->weight_column()) {
+    return absl::InvalidArgumentError(
+        "A campaign cannot weigh rows. Upload the data with --ignore in place of --weight.");
+  }
   RETURN_IF_ERROR(CheckClusterable(datasets_, *table, settings.features(), settings.clusters()));
   Run run = call.AsRun();
   ASSIGN_OR_RETURN(const Featurized data, Featurize(datasets_, table, settings.features(), settings.seed(), run));
@@ -127,6 +131,14 @@ absl::StatusOr<v1::ListStrategiesResponse> Campaigns::ListStrategies(const v1::L
 absl::StatusOr<v1::QuestionBatch> Campaigns::NextQuestions(const v1::NextQuestionsRequest& request) {
   ASSIGN_OR_RETURN(const auto campaign, Open(request.campaign()));
   return campaigns::NextQuestions(*campaign, request);
+}
+
+absl::Status Campaigns::ReleaseQuestions(const v1::ReleaseQuestionsRequest& request) {
+  ASSIGN_OR_RETURN(const std::int64_t id, kCampaigns.Id(request.campaign()));
+  const std::shared_ptr<LiveCampaign> campaign = registry_.Find(id);
+  if (campaign == nullptr) return registry_.FindRecord(id).status();  // One that is not loaded has no leases.
+  campaign->With([&](CampaignState& state) { state.leases.ReleaseAll(request.annotator()); });
+  return absl::OkStatus();
 }
 
 absl::StatusOr<v1::SubmitAnswersResponse> Campaigns::SubmitAnswers(const v1::SubmitAnswersRequest& request) {

@@ -31,6 +31,7 @@ class Campaigns {
   absl::StatusOr<v1::ListStrategiesResponse> ListStrategies(const v1::ListStrategiesRequest& request);
 
   absl::StatusOr<v1::QuestionBatch> NextQuestions(const v1::NextQuestionsRequest& request);
+  absl::Status ReleaseQuestions(const v1::ReleaseQuestionsRequest& request);
   absl::StatusOr<v1::SubmitAnswersResponse> SubmitAnswers(const v1::SubmitAnswersRequest& request);
   absl::StatusOr<v1::Constraint> UndoAnswer(const v1::UndoAnswerRequest& request);
   absl::StatusOr<v1::Constraint> ChangeConstraint(const v1::ChangeConstraintRequest& request);

@@ -94,9 +94,11 @@ absl::StatusOr<v1::Result> Clusterings::Name(const Call& call, LiveCampaign& cam
   ASSIGN_OR_RETURN(const RowIndex anchor, AnchorOf(campaign, *current, request.cluster()));
   ASSIGN_OR_RETURN(const auto names, ReadNames(campaign));
   RETURN_IF_ERROR(storage_.database().Write([&](Connection& sql) -> absl::Status {
+    std::set<int> named;
     for (const campaign_store::ClusterName& name : names) {
       const int holder = current->labels()[name.row];
-      if (holder == request.cluster()) {
+      const bool shown = named.insert(holder).second;  // After a merge, only a cluster's oldest name is.
+      if (holder == request.cluster() || (!shown && name.name == request.display_name())) {
         RETURN_IF_ERROR(campaign_store::RemoveName(sql, campaign.id(), name.name));
       } else if (name.name == request.display_name()) {
         return absl::AlreadyExistsError(

@@ -1,5 +1,7 @@
 #include "server/campaigns/constraint_log.h"
 
+#include <algorithm>
+
 #include "server/common/timestamps.h"
 
 namespace akin {
@@ -25,7 +27,7 @@ std::int64_t ConstraintLog::Append(LogEntry entry) {
   }
   if (CountsAsAnswer(entry)) ++answer_count_;
   const auto [low, high] = PairOf(entry.left, entry.right);
-  if (entry.verdict != v1::VERDICT_RETRACTED) last_on_pair_[{annotator, low, high}] = entry.id;
+  if (entry.verdict != v1::VERDICT_RETRACTED) by_pair_[{annotator, low, high}].push_back(entry.id);
   if (!entry.request_id.empty()) by_request_[{annotator, entry.request_id}].push_back(entry.id);
   entries_.push_back(std::move(entry));
   replaced_by_.push_back(0);
@@ -44,8 +46,11 @@ bool ConstraintLog::Stands(std::int64_t id, std::int64_t last_id) const {
 
 std::int64_t ConstraintLog::VerdictOf(const std::string& annotator, RowIndex left, RowIndex right) const {
   const auto [low, high] = PairOf(left, right);
-  const auto found = last_on_pair_.find({NumberOf(annotator), low, high});
-  return found != last_on_pair_.end() && Stands(found->second, size()) ? found->second : 0;
+  const auto found = by_pair_.find({NumberOf(annotator), low, high});
+  if (found == by_pair_.end()) return 0;
+  const auto& ids = found->second;
+  const auto last = std::find_if(ids.rbegin(), ids.rend(), [&](std::int64_t id) { return Stands(id, size()); });
+  return last == ids.rend() ? 0 : *last;
 }
 
 std::int64_t ConstraintLog::LastAnswerOf(const std::string& annotator) const {

@@ -59,7 +59,7 @@ class ConstraintLog {
   std::int64_t answer_count_ = 0;
   std::vector<std::string> annotators_;
   std::map<std::string, int> numbers_;
-  std::map<std::tuple<int, RowIndex, RowIndex>, std::int64_t> last_on_pair_;
+  std::map<std::tuple<int, RowIndex, RowIndex>, std::vector<std::int64_t>> by_pair_;
   std::map<std::pair<int, std::string>, std::vector<std::int64_t>> by_request_;
 };
 

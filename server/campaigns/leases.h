@@ -19,6 +19,7 @@ class Leases {
   bool Holds(const std::string& annotator, RowIndex left, RowIndex right) const;
   // Ends every lease on this pair.
   void Release(RowIndex left, RowIndex right);
+  void ReleaseAll(const std::string& annotator) { holders_.erase(annotator); }
   std::vector<Question> Outstanding() const;
 
  private:

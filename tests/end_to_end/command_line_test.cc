@@ -180,6 +180,12 @@ TEST_F(CommandLineTest, ImportedLabelsNameTheClustersThatPredictReports) {
               testing::MatchesRegex("row,id,cluster,cluster_name,confidence\n0,'=1\\+1,.,high,.*\n1,b,.,low,.*"));
 }
 
+TEST_F(CommandLineTest, LabelledRowsImportByNumber) {
+  const std::string campaign = NewCampaign();
+  Akin({"campaigns", "import", campaign, scratch.Write("known.csv", "row,label\n0,a\n1,b\n3,b\n")});
+  EXPECT_THAT(Akin({"campaigns", "get", campaign}), HasSubstr("2 constraints"));
+}
+
 TEST_F(CommandLineTest, ExportedConstraintsImportIntoAnotherCampaign) {
   const std::string first = NewCampaign();
   Akin({"campaigns", "rule", first, "0", "2", "same"});
@@ -189,7 +195,7 @@ TEST_F(CommandLineTest, ExportedConstraintsImportIntoAnotherCampaign) {
   const std::string second = NewCampaign();
   Akin({"campaigns", "import", second, out});
   EXPECT_THAT(Akin({"campaigns", "history", second}),
-              testing::MatchesRegex("Id[^\n]*\n1 +0 +2 +same[^\n]*\n2 +0 +1 +different[^\n]*"));
+              testing::MatchesRegex("Id[^\n]*\n1 +0 +2 +same[^\n]*ruling[^\n]*\n2 +0 +1 +different[^\n]*ruling[^\n]*"));
 }
 
 TEST_F(CommandLineTest, SimulateReachesTheLabelsAndPlotsEachSetting) {

@@ -8,7 +8,6 @@
 
 #include "proto/status/macros.h"
 #include "server/engine/features/joined_points.h"
-#include "server/engine/features/moments.h"
 #include "server/engine/features/pipeline.h"
 
 namespace akin {
@@ -65,26 +64,32 @@ absl::StatusOr<FittedEncoder> FitEncoder(const Selection& cells, const FeatureOp
       .treatments = {column.type == ColumnType::kId ? "left out, as it is an id" : "left out, as it links to images"}};
 }
 
-// Gives each text, embedding and matrix the variance of all the single columns together, or of 1 if they have none.
-void BalanceGroups(const Table& table, Scale scale, std::vector<Group>& groups) {
-  if (scale == Scale::kNone) return;
+// As in multiple factor analysis, the strongest direction of each text, embedding and matrix gets the variance of the
+// single columns' strongest. By total variance, one noisy number would drown topics that spread over many directions.
+absl::Status BalanceGroups(const Table& table, const FeatureOptions& options, std::vector<Group>& groups, Run& run) {
+  constexpr RowIndex kSampleRows = 5000;
+  constexpr double kRoundingVariance = 1e-12;
   const auto stands_alone = [&](const Group& group) {
     return group.fitted.encoder->unit_length() ||
-           (scale == Scale::kAuto && table.columns()[group.columns[0]].width > 1);
+           (options.scale == Scale::kAuto && table.columns()[group.columns[0]].width > 1);
   };
-  if (groups.size() < 2 || std::ranges::none_of(groups, stands_alone)) return;
+  if (options.scale == Scale::kNone || groups.size() < 2 || std::ranges::none_of(groups, stands_alone)) {
+    return absl::OkStatus();
+  }
   std::vector<double> variances;
   double shared = 0;
   for (const Group& group : groups) {
-    variances.push_back(MeasureColumns(*group.fitted.points).Deviations().squaredNorm());
-    if (!stands_alone(group)) shared += variances.back();
+    ASSIGN_OR_RETURN(const Pca pca, FitPca(*group.fitted.points,
+                                           {.components = 1, .sample_rows = kSampleRows, .seed = options.seed}, run));
+    variances.push_back(pca.variances[0]);
+    if (!stands_alone(group)) shared = std::max(shared, variances.back());
   }
   for (std::size_t i = 0; i < groups.size(); ++i) {
-    if (!stands_alone(groups[i]) || !(variances[i] > 0)) continue;
-    groups[i].weight = std::sqrt((shared > 0 ? shared : 1) / variances[i]);
-    groups[i].fitted.treatments[0] += shared > 0 ? "; weighted to count as much as the single columns together"
-                                                 : "; weighted to count as much as each other column";
+    if (!stands_alone(groups[i]) || !(variances[i] > kRoundingVariance)) continue;
+    groups[i].weight = std::sqrt((shared > kRoundingVariance ? shared : 1) / variances[i]);
+    groups[i].fitted.treatments[0] += "; weighted to count as much as the other columns";
   }
+  return absl::OkStatus();
 }
 
 std::vector<ColumnNote> ListNotes(const Table& table, const std::map<int, std::string>& treatments) {
@@ -121,7 +126,7 @@ absl::StatusOr<FittedFeatures> FitFeatures(const std::shared_ptr<const Table>& t
   CollectTreatments(groups, treatments);
   std::erase_if(groups, [](const Group& group) { return group.fitted.encoder == nullptr; });
   if (groups.empty()) return NothingToCluster(ListNotes(*table, treatments));
-  BalanceGroups(*table, options.scale, groups);
+  RETURN_IF_ERROR(BalanceGroups(*table, options, groups, run));
   CollectTreatments(groups, treatments);
 
   std::map<int, int> input_of_column;

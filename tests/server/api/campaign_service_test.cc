@@ -96,6 +96,26 @@ TEST_F(CampaignServiceTest, ExpiredLeaseGoesToAnotherAndItsLateAnswerStillCounts
   EXPECT_EQ(Must(campaigns_.Get(name_)).progress().answer_count(), 1);
 }
 
+TEST_F(CampaignServiceTest, AnnotatorWhoLeavesFreesTheLastOfTheBudget) {
+  settings_.set_budget(1);
+  Start();
+  const std::vector<Pair> held = RowsOf(Must(As("a").Next()));
+  EXPECT_EQ(Must(As("b").Next()).questions_size(), 0);
+  Must(As("a").Leave());
+  EXPECT_EQ(RowsOf(Must(As("b").Next())), held);
+}
+
+TEST_F(CampaignServiceTest, UndoLeavesTheOwnersCorrectionAlone) {
+  Start();
+  v1::ChangeConstraintRequest change;
+  change.set_campaign(name_);
+  change.set_constraint_id(Say("a", 0, 3, v1::VERDICT_SAME));
+  change.set_verdict(v1::VERDICT_DIFFERENT);
+  const int64_t last = Say("a", 0, 4, v1::VERDICT_SAME);
+  EXPECT_EQ(Must(campaigns_.Change(change)).annotator(), "owner");
+  EXPECT_EQ(Must(As("a").Undo()).replaces(), last);
+}
+
 TEST_F(CampaignServiceTest, LoneAnnotatorGetsTheSameQuestionsAcrossAKill) {
   Start();
   const std::vector<Pair> unbroken = AnswerTruly("a", 30);

@@ -39,13 +39,18 @@ std::shared_ptr<MemoryTable> MixedTable(int rows) {
   return table;
 }
 
-TEST(Pipeline, TextCountsAsMuchAsTheSingleColumnsTogether) {
-  auto table = StringTable(TwoTopics(100), ColumnType::kText);
-  for (const int seed : {1, 2, 3}) table->AddNumbers(std::to_string(seed), NormalMatrix(100, 1, seed));
-  const FittedFeatures fitted = Fit(table, {.text_dimensions = 10});
+TEST(Pipeline, EachTopicOfATextCountsAsMuchAsASingleColumn) {
+  const std::vector<std::string> topics = {"printer toner", "refund invoice", "password login", "parcel courier",
+                                           "crash freeze"};
+  std::vector<std::string> texts(100);
+  for (size_t row = 0; row < texts.size(); ++row) texts[row] = topics[row % topics.size()];
+  auto table = StringTable(texts, ColumnType::kText);
+  table->AddNumbers("noise", NormalMatrix(100, 1, 1));
+  const FittedFeatures fitted = Fit(table);
   const Matrix points = ValuesOf(*fitted.points);
-  EXPECT_NEAR(TotalVariance(points.leftCols(10)), 3, 1e-6);
-  EXPECT_NEAR(TotalVariance(points.rightCols(3)), 3, 1e-6);
+  // Five equal topics span four directions.
+  EXPECT_NEAR(TotalVariance(points.leftCols(points.cols() - 1)), 4, 0.1);
+  EXPECT_NEAR(TotalVariance(points.rightCols(1)), 1, 1e-6);
   EXPECT_FALSE(fitted.features->cosine());
 }
 
