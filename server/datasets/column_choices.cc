@@ -130,10 +130,7 @@ absl::Status ApplyChoices(const v1::UploadHeader& header, std::span<std::vector<
 
 absl::Status SettleRoles(const v1::UploadHeader& header, v1::Dataset& dataset) {
   ASSIGN_OR_RETURN(const auto choices, MergeChoices(header));
-  const auto has_role = [&](v1::ColumnRole role) {
-    return std::ranges::find(dataset.columns(), role, &v1::Column::role) != dataset.columns().end();
-  };
-  bool has_id = has_role(v1::COLUMN_ROLE_ID);
+  bool has_id = std::ranges::find(dataset.columns(), v1::COLUMN_ROLE_ID, &v1::Column::role) != dataset.columns().end();
   for (v1::Column& column : *dataset.mutable_columns()) {
     const auto found = choices.find(column.name());
     const v1::ColumnOptions& choice = found == choices.end() ? v1::ColumnOptions::default_instance() : found->second;
@@ -153,9 +150,7 @@ absl::Status SettleRoles(const v1::UploadHeader& header, v1::Dataset& dataset) {
                                         : !is_like_label && column.type() != v1::COLUMN_TYPE_EMBEDDING);
     RETURN_IF_ERROR(CheckChoice(column));
   }
-  if (has_role(v1::COLUMN_ROLE_FEATURE)) return absl::OkStatus();
-  return absl::InvalidArgumentError(
-      "No column is left to cluster by: each is an id, the label, a link, empty or ignored. Name one with --feature.");
+  return absl::OkStatus();
 }
 
 absl::Status UnknownColumnError(std::string_view name, std::span<const std::string> names) {

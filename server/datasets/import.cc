@@ -11,7 +11,6 @@
 #include "server/datasets/column_choices.h"
 #include "server/datasets/columns/limits.h"
 #include "server/datasets/columns/text.h"
-#include "server/datasets/read_cells.h"
 #include "server/datasets/schema_match.h"
 #include "server/datasets/stored_table.h"
 
@@ -20,6 +19,10 @@ namespace {
 
 bool IsMatrixSource(const RecordSource* source) {
   return source->outline().typed && source->outline().columns.back().width() != 1;
+}
+
+std::string EmptyRowsLeftOut(const CellCounts& counts) {
+  return fmt::format("{} empty row{} left out", counts.empty_rows, counts.empty_rows == 1 ? "" : "s");
 }
 
 absl::Status CheckSameCells(const StoredTable& table, int left, int right) {
@@ -73,6 +76,9 @@ class Importer {
     for (size_t part = 0; part < parts_.size(); ++part) {
       description.set_size_bytes(description.size_bytes() + rows_.segments[part]->size());
       for (const std::string& note : sources_[part]->outline().notes) description.add_notes(note);
+      if (counts_[part].empty_rows > 0) {
+        description.add_notes(fmt::format("{}: {}.", sources_[part]->input().name, EmptyRowsLeftOut(counts_[part])));
+      }
     }
     if (description.ByteSizeLong() > kMaxDescriptionBytes) {
       return absl::OutOfRangeError("The columns are too many for their names to fit in a reply. Shorten the names.");
@@ -99,8 +105,9 @@ class Importer {
     const Chunk first = source.ChunkAt(source.outline().records.begin);
     ASSIGN_OR_RETURN(std::vector<ColumnProfile> profiles, ProfileColumns(source, drafts, rules.missing, first));
     if (first.end < source.outline().records.end) {
+      const std::int64_t max_rows = source.outline().records.end / std::ssize(drafts);
       const bool settled = std::ranges::equal(drafts, profiles, [&](const auto& draft, const auto& sample) {
-        return SampleSettlesType(draft, sample, conventions);
+        return SampleSettlesType(draft, sample, conventions, max_rows);
       });
       if (settled) {
         absl::Status stored = StoreNewColumns(part, TypeColumns(drafts, profiles, conventions), rules);
@@ -163,7 +170,7 @@ class Importer {
       ASSIGN_OR_RETURN(counts_[part], WriteSegment(source, bindings, rules, sink));
     }
     rows_.description.set_row_count(counts_.front().rows);
-    return CheckJoinedRows(*sources_.front(), counts_.front().rows, source, counts_[part].rows);
+    return CheckJoinedRows(*sources_.front(), counts_.front(), source, counts_[part]);
   }
 
   std::span<ReceivedPart> parts_;
@@ -175,11 +182,15 @@ class Importer {
 
 }  // namespace
 
-absl::Status CheckJoinedRows(const RecordSource& first, RowIndex first_rows, const RecordSource& other,
-                             RowIndex other_rows) {
-  if (other_rows == first_rows) return absl::OkStatus();
-  return absl::InvalidArgumentError(fmt::format("{} has {} rows, but {} has {}. Joined files need the same rows.",
-                                                first.input().name, first_rows, other.input().name, other_rows));
+absl::Status CheckJoinedRows(const RecordSource& first, const CellCounts& first_counts, const RecordSource& other,
+                             const CellCounts& other_counts) {
+  if (other_counts.rows == first_counts.rows) return absl::OkStatus();
+  const auto left_out = [](const CellCounts& counts) {
+    return counts.empty_rows > 0 ? fmt::format(" ({})", EmptyRowsLeftOut(counts)) : "";
+  };
+  return absl::InvalidArgumentError(fmt::format("{} has {} rows{}, but {} has {}{}. Joined files need the same rows.",
+                                                first.input().name, first_counts.rows, left_out(first_counts),
+                                                other.input().name, other_counts.rows, left_out(other_counts)));
 }
 
 absl::StatusOr<ImportedRows> ImportRows(const v1::UploadHeader& header, std::span<ReceivedPart> parts,

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "akin/v1/dataset.pb.h"
+#include "server/datasets/read_cells.h"
 #include "server/datasets/received_part.h"
 #include "storage/files.h"
 
@@ -19,8 +20,8 @@ struct ImportedRows {
   std::vector<std::unique_ptr<FileWriter>> segments;
 };
 
-absl::Status CheckJoinedRows(const RecordSource& first, RowIndex first_rows, const RecordSource& other,
-                             RowIndex other_rows);
+absl::Status CheckJoinedRows(const RecordSource& first, const CellCounts& first_counts, const RecordSource& other,
+                             const CellCounts& other_counts);
 
 // Reads an upload's parts into segments: under `schema` if there is one, and otherwise finding the columns' types.
 absl::StatusOr<ImportedRows> ImportRows(const v1::UploadHeader& header, std::span<ReceivedPart> parts,

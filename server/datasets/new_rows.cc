@@ -25,7 +25,7 @@ absl::StatusOr<std::shared_ptr<const StoredTable>> ReadIntoMemory(const StoredTa
     const auto bytes = std::make_shared<std::string>();
     ASSIGN_OR_RETURN(counts.emplace_back(),
                      WriteSegment(source, match.bindings(index), match.RulesFor(source), AppendingTo(*bytes)));
-    RETURN_IF_ERROR(CheckJoinedRows(*sources.front(), counts.front().rows, source, counts.back().rows));
+    RETURN_IF_ERROR(CheckJoinedRows(*sources.front(), counts.front(), source, counts.back()));
     segments.emplace_back(*bytes, bytes, 0);
   }
   return std::make_shared<const StoredTable>(like.shared_dataset(), counts.front().rows, std::move(segments),

@@ -39,6 +39,10 @@ absl::StatusOr<ReadBatch> ReadChunk(const RecordSource& source, Chunk chunk, std
   for (const Binding& binding : bindings) builders.emplace_back(*binding.column, rules);
   ReadBatch read;
   RETURN_IF_ERROR(source.Read(chunk, [&](std::span<const Field> fields, std::int64_t position) {
+    if (fields.empty()) {
+      ++read.counts.empty_rows;
+      return absl::OkStatus();
+    }
     for (size_t i = 0; i < bindings.size(); ++i) {
       const Binding& binding = bindings[i];
       if (builders[i].AddIfPlain(fields[binding.field])) continue;
@@ -126,6 +130,7 @@ absl::StatusOr<CellCounts> WriteSegment(const RecordSource& source, std::span<co
         counts.missing[i] += read.counts.missing[i];
         counts.widths[i] = std::max(counts.widths[i], read.counts.widths[i]);
       }
+      counts.empty_rows += read.counts.empty_rows;
       return writer.Add(read.batch);
     };
   }));

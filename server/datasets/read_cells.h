@@ -36,6 +36,7 @@ struct CellCounts {
   RowIndex rows = 0;
   std::vector<std::int64_t> missing;
   std::vector<int> widths;
+  RowIndex empty_rows = 0;  // Left out, and not among `rows`.
 };
 
 // Profiles the given chunk, or else all records.

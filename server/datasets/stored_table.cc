@@ -9,6 +9,7 @@
 #include "server/datasets/column_choices.h"
 #include "server/datasets/columns/text.h"
 #include "server/engine/core/points.h"
+#include "server/engine/features/sparse.h"
 
 namespace akin {
 namespace {
@@ -136,16 +137,11 @@ std::optional<FloatMatrixView> StoredTable::ViewFloats(int column, RowRange rang
 SparseRows StoredTable::ReadSparse(int column, RowRange range) const {
   SparseRows out;
   ForEachPiece(column, range, [&](const Cells& cells, RowRange rows, RowIndex /*offset*/) {
-    const std::int64_t held = out.starts.back();
-    if (!cells.present()) {
-      out.starts.insert(out.starts.end(), rows.count, held);
-      return;
+    if (cells.present()) {
+      AppendRows(cells.Sparse().Slice(rows), out);
+    } else {
+      out.starts.insert(out.starts.end(), rows.count, std::ssize(out.values));
     }
-    const SparseView view = cells.Sparse().Slice(rows);
-    const std::int64_t first = view.starts.front();
-    for (const std::int64_t start : view.starts.subspan(1)) out.starts.push_back(held + start - first);
-    out.columns.insert(out.columns.end(), view.columns.begin() + first, view.columns.begin() + view.starts.back());
-    out.values.insert(out.values.end(), view.values.begin() + first, view.values.begin() + view.starts.back());
   });
   return out;
 }

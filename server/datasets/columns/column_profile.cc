@@ -1,5 +1,7 @@
 #include "server/datasets/columns/column_profile.h"
 
+#include <absl/hash/hash.h>
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -113,7 +115,17 @@ void ColumnProfile::AddPlain(double value) {
   ++plain;
   ++numbers;
   if (fractions == 0 && value != std::floor(value)) ++fractions;
+  if (fractions == 0) AddWhole(value);
   if (std::isinf(value)) ++infinite;
+}
+
+void ColumnProfile::AddWhole(double value) {
+  constexpr size_t kMaxRemembered = 4096;
+  smallest = std::min(smallest, value);
+  largest = std::max(largest, value);
+  if (repeats) return;
+  hash_sum_ += absl::HashOf(value);
+  repeats = first_wholes_.size() < kMaxRemembered && !first_wholes_.insert(value).second;
 }
 
 void ColumnProfile::AddWidth(int size) {
@@ -130,10 +142,7 @@ void ColumnProfile::AddUnit(std::string_view name) {
 void ColumnProfile::AddWords(std::string_view text) {
   ++words;
   if (IsImageLink(text)) ++image_links;
-  const std::string_view start = text.substr(0, 256);
-  const std::int64_t spaces = std::ranges::count(start, ' ');
-  // Chinese, Japanese and Thai have no spaces, and take three bytes a character: count two of those as a word.
-  word_breaks += spaces + (std::ranges::count_if(start, [](char c) { return (c & 0xf0) == 0xe0; }) / 2);
+  word_breaks += CountWordBreaks(text);
 }
 
 void ColumnProfile::Merge(const ColumnProfile& next) {
@@ -142,6 +151,10 @@ void ColumnProfile::Merge(const ColumnProfile& next) {
     if (plain == 0) first_ = next.first_;
     last_ = next.last_;
   }
+  smallest = std::min(smallest, next.smallest);
+  largest = std::max(largest, next.largest);
+  repeats = repeats || next.repeats;
+  hash_sum_ += next.hash_sum_;
   using Self = ColumnProfile;
   for (const auto count : {&Self::missing, &Self::numbers, &Self::measures, &Self::dates, &Self::vectors, &Self::words,
                            &Self::plain, &Self::fractions, &Self::infinite, &Self::padded_codes, &Self::need_point,
@@ -160,6 +173,13 @@ void ColumnProfile::Merge(const ColumnProfile& next) {
 
 bool ColumnProfile::CountsRows() const {
   return plain > 0 && plain == present() + missing && consecutive_ && (first_ == 0 || first_ == 1);
+}
+
+bool ColumnProfile::FillsRange() const {
+  if (!HoldsNaturals() || repeats || largest - smallest + 1 != static_cast<double>(plain)) return false;
+  std::uint64_t sum = 0;
+  for (std::int64_t i = 0; i < plain; ++i) sum += absl::HashOf(smallest + static_cast<double>(i));
+  return sum == hash_sum_;
 }
 
 }  // namespace akin

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <limits>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -42,6 +43,12 @@ class ColumnProfile {
   std::int64_t present() const { return numbers + measures + dates + vectors + words; }
   // Whether the cells are 0, 1, 2... or 1, 2, 3...
   bool CountsRows() const;
+  // Whether the cells are all plain whole numbers, none of them negative.
+  bool HoldsNaturals() const { return plain > 0 && plain == present() && fractions == 0 && smallest >= 0; }
+  // Whether they are such numbers, and each from the smallest to the largest comes once, in any order.
+  bool FillsRange() const;
+  // How many cells `distinct` has seen, if the column is of padded codes.
+  std::int64_t counted_codes() const { return count_distinct_numbers_ ? present() : padded_codes; }
 
   std::int64_t missing = 0;
   std::int64_t numbers = 0;
@@ -52,6 +59,10 @@ class ColumnProfile {
 
   std::int64_t plain = 0;
   std::int64_t fractions = 0;  // Only whether there are any is kept.
+  // These three are of plain numbers, and are kept only while there is no fraction.
+  double smallest = std::numeric_limits<double>::infinity();
+  double largest = -std::numeric_limits<double>::infinity();
+  bool repeats = false;  // Looked for only among the first few thousand of each chunk.
   std::int64_t infinite = 0;
   std::int64_t padded_codes = 0;  // Such as 02134.
   std::int64_t need_point = 0;
@@ -76,6 +87,7 @@ class ColumnProfile {
  private:
   void AddText(std::string_view text, const MissingSpellings& missing_spellings);
   void AddPlain(double value);
+  void AddWhole(double value);
   void AddWidth(int size);
   void AddUnit(std::string_view name);
   void AddWords(std::string_view text);
@@ -84,6 +96,8 @@ class ColumnProfile {
   double first_ = 0;
   double last_ = 0;
   bool consecutive_ = true;
+  std::uint64_t hash_sum_ = 0;
+  absl::flat_hash_set<double> first_wholes_;
   std::vector<double> scratch_;
 };
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "server/datasets/columns/column_builder.h"
 #include "server/datasets/columns/dates.h"
@@ -25,16 +26,69 @@ bool NamesId(std::string_view heading) {
   return (TakeSuffix(heading, "Id") || TakeSuffix(heading, "ID")) && absl::ascii_islower(heading.back());
 }
 
+bool NamesRowNumber(std::string_view heading) {
+  constexpr auto kWords =
+      std::to_array<std::string_view>({"", "#", "index", "idx", "row", "rownames", "row.names", "row_number",
+                                       "rownumber", "row number", "no", "no.", "nr", "key", "serial", "level_0"});
+  return IsOneOf(heading, kWords) || heading.starts_with("Unnamed: ");
+}
+
+// "No" in "Customer No.", "customer_No" and "CustomerNo".
+std::string_view LastWordOf(std::string_view heading) {
+  TakeSuffix(heading, ".");
+  heading.remove_prefix(heading.find_last_of("_-. ") + 1);
+  for (size_t at = heading.size(); at-- > 1;) {
+    if (absl::ascii_isupper(heading[at]) && absl::ascii_islower(heading[at - 1])) return heading.substr(at);
+  }
+  return heading;
+}
+
+bool NamesCode(std::string_view heading) {
+  constexpr auto kWords =
+      std::to_array<std::string_view>({"no", "nr", "num", "nbr", "number", "code", "key", "sku", "ref", "serial",
+                                       "account", "phone", "barcode", "isbn", "ean", "upc"});
+  return heading.ends_with('#') || IsOneOf(LastWordOf(heading), kWords);
+}
+
+// Quantities that tables often have one row for each value of.
+bool HoldsYearsOrAges(const ColumnDraft& draft, const ColumnProfile& cells) {
+  constexpr auto kWords = std::to_array<std::string_view>({"year", "years", "age"});
+  return (cells.smallest >= 1500 && cells.largest <= 2200) || IsOneOf(LastWordOf(draft.heading), kWords);
+}
+
+// Ten or more digits, as many in every cell. Unlike timestamps, they do not all start alike.
+bool HoldsLongCodes(const ColumnProfile& cells) {
+  return cells.HoldsNaturals() && !cells.repeats && cells.smallest >= 1e9 && cells.largest > 2 * cells.smallest &&
+         std::floor(std::log10(cells.smallest)) == std::floor(std::log10(cells.largest));
+}
+
 bool MostlyDistinct(const ColumnProfile& cells) { return cells.distinct.count() * 10 >= cells.present() * 9; }
 
-// Says why the column is an id, or nothing.
-std::string_view ReasonForId(const ColumnDraft& draft, const ColumnProfile& cells, bool alone) {
-  const bool holds_codes = cells.fractions + cells.vectors + cells.dates == 0 && cells.need_comma <= cells.words;
-  if (alone || !holds_codes) return "";
-  if (cells.CountsRows() && (cells.plain >= kRowsBeyondChance || MayNameId(draft.heading))) return "it counts the rows";
-  if (NamesId(draft.heading)) return "its name says so";
-  if (MayNameId(draft.heading) && MostlyDistinct(cells)) return "its name suggests it, and its cells differ";
+// How much it takes to make a column an id. Less is asked while other columns are left to cluster by.
+enum class IdEvidence : std::uint8_t { kHint, kClear, kNever };
+
+std::string_view HintOfId(const ColumnDraft& draft, const ColumnProfile& cells) {
+  constexpr int kManyRows = 50;
+  if (!cells.HoldsNaturals()) return "";
+  if (NamesCode(draft.heading) && MostlyDistinct(cells)) return "its name suggests it, and its cells differ";
+  if (cells.plain >= kManyRows && !HoldsYearsOrAges(draft, cells) && cells.FillsRange()) return "it numbers the rows";
+  if (cells.plain >= kRowsBeyondChance && HoldsLongCodes(cells)) return "its cells are long codes that differ";
   return "";
+}
+
+// Says why the column is an id, or nothing.
+std::string_view ReasonForId(const ColumnDraft& draft, const ColumnProfile& cells, IdEvidence needed) {
+  const bool holds_codes = cells.fractions + cells.vectors + cells.dates == 0 && cells.need_comma <= cells.words;
+  if (needed == IdEvidence::kNever || !holds_codes) return "";
+  const bool named = NamesRowNumber(draft.heading) || NamesId(draft.heading);
+  if (cells.CountsRows() && (cells.plain >= kRowsBeyondChance || named)) return "it counts the rows";
+  if (NamesId(draft.heading)) return "its name says so";
+  if (named && MostlyDistinct(cells)) return "its name suggests it, and its cells differ";
+  return needed == IdEvidence::kHint ? HintOfId(draft, cells) : "";
+}
+
+bool TellsRowsApart(const ColumnProfile& cells) {
+  return cells.CountsRows() || MostlyDistinct(cells) || cells.FillsRange() || HoldsLongCodes(cells);
 }
 
 v1::ColumnType TypeOfWords(const ColumnProfile& cells) {
@@ -52,14 +106,14 @@ v1::ColumnType TypeOfCells(const ColumnProfile& cells) {
   if (cells.present() == 0) return v1::COLUMN_TYPE_CATEGORY;
   if (most(cells.vectors)) return v1::COLUMN_TYPE_EMBEDDING;
   if (most(cells.dates)) return v1::COLUMN_TYPE_DATE;
-  // Codes with leading zeros, of which only those that have one were counted.
   if (cells.padded_codes > 0 && cells.fractions == 0) {
-    const bool distinct = cells.distinct.count() * 10 >= cells.padded_codes * 9;
+    const bool distinct = cells.distinct.count() * 10 >= cells.counted_codes() * 9;
     return distinct && cells.present() >= kRowsBeyondChance ? v1::COLUMN_TYPE_ID : v1::COLUMN_TYPE_CATEGORY;
   }
   // "1st", "2nd" and "3rd", or seats "1A" and "1B", are names.
   const bool names = cells.mixed_units && cells.measures > cells.numbers && !IsCurrency(cells.unit) &&
-                     cells.need_point + cells.need_comma == 0 && cells.distinct.count() <= kRowsBeyondChance;
+                     !IsTimeForm(cells.unit) && cells.need_point + cells.need_comma == 0 &&
+                     cells.distinct.count() <= kRowsBeyondChance;
   return most(cells.numbers + cells.measures) && !names ? v1::COLUMN_TYPE_NUMBER : TypeOfWords(cells);
 }
 
@@ -137,6 +191,7 @@ std::string NoteOn(const ColumnProfile& cells, const v1::Column& column) {
   if (cells.present() == 0) return "Has no values.";
   switch (column.type()) {
     case v1::COLUMN_TYPE_NUMBER: {
+      if (IsTimeForm(column.unit())) return fmt::format("Times ({}), read as seconds.", column.unit());
       const bool comma = column.decimal_mark() == v1::DECIMAL_MARK_COMMA;
       const bool grouped = (comma ? cells.either_with_point : cells.either_with_comma) > 0;
       return fmt::format("Numbers{}{}{}.", column.unit().empty() ? "" : " in " + column.unit(),
@@ -161,7 +216,7 @@ std::string NoteOn(const ColumnProfile& cells, const v1::Column& column) {
 }
 
 v1::Column TypeColumn(const ColumnDraft& draft, const ColumnProfile& cells, const Conventions& given,
-                      const Conventions& shared, bool alone) {
+                      const Conventions& shared, IdEvidence needed) {
   v1::Column column = draft.column;
   const bool wanted = column.role() == v1::COLUMN_ROLE_FEATURE;
   const bool found = column.type() == v1::COLUMN_TYPE_UNSPECIFIED;
@@ -173,11 +228,11 @@ v1::Column TypeColumn(const ColumnDraft& draft, const ColumnProfile& cells, cons
   } else if (found && column.role() == v1::COLUMN_ROLE_WEIGHT) {
     column.set_type(v1::COLUMN_TYPE_NUMBER);
   } else if (found) {
-    id_reason = wanted ? "" : ReasonForId(draft, cells, alone);
+    id_reason = wanted ? "" : ReasonForId(draft, cells, needed);
     column.set_type(id_reason.empty() ? TypeOfCells(cells) : v1::COLUMN_TYPE_ID);
     if (column.type() == v1::COLUMN_TYPE_ID && id_reason.empty()) {
       id_reason = "its cells are single words that hardly repeat";
-      if (wanted || alone) column.set_type(v1::COLUMN_TYPE_TEXT);
+      if (wanted || needed == IdEvidence::kNever) column.set_type(v1::COLUMN_TYPE_TEXT);
     }
   }
   if (column.role() == v1::COLUMN_ROLE_UNSPECIFIED && (cells.present() == 0 || (given.beside_matrix && found)) &&
@@ -185,7 +240,7 @@ v1::Column TypeColumn(const ColumnDraft& draft, const ColumnProfile& cells, cons
     column.set_role(v1::COLUMN_ROLE_IGNORED);
   }
   if (column.role() == v1::COLUMN_ROLE_UNSPECIFIED && found && column.type() == v1::COLUMN_TYPE_ID &&
-      !cells.CountsRows() && !MostlyDistinct(cells)) {
+      !TellsRowsApart(cells)) {
     column.set_role(v1::COLUMN_ROLE_IGNORED);  // It names something else than the rows.
   }
   ChooseReading(cells, given, shared, column);
@@ -200,20 +255,24 @@ v1::Column TypeColumn(const ColumnDraft& draft, const ColumnProfile& cells, cons
   return column;
 }
 
-}  // namespace
-
-bool MayNameId(std::string_view heading) {
-  constexpr auto kWords =
-      std::to_array<std::string_view>({"", "#", "index", "idx", "row", "rownames", "row.names", "row_number",
-                                       "rownumber", "row number", "no", "no.", "nr", "key", "serial", "level_0"});
-  return IsOneOf(heading, kWords) || heading.starts_with("Unnamed: ") || NamesId(heading);
+bool BecomesFeature(const v1::Column& column) {
+  return column.role() == v1::COLUMN_ROLE_FEATURE ||
+         (column.role() == v1::COLUMN_ROLE_UNSPECIFIED && column.type() != v1::COLUMN_TYPE_ID &&
+          column.type() != v1::COLUMN_TYPE_IMAGE_LINK);
 }
 
-bool SampleSettlesType(const ColumnDraft& draft, const ColumnProfile& sample, const Conventions& conventions) {
+}  // namespace
+
+bool MayNameId(std::string_view heading) { return NamesId(heading) || NamesRowNumber(heading) || NamesCode(heading); }
+
+bool SampleSettlesType(const ColumnDraft& draft, const ColumnProfile& sample, const Conventions& conventions,
+                       std::int64_t max_rows) {
   const v1::Column& column = draft.column;
   if (column.role() == v1::COLUMN_ROLE_ID || column.role() == v1::COLUMN_ROLE_LABEL) return sample.present() > 0;
   if (sample.present() == 0 || sample.CountsRows() || sample.padded_codes > 0) return false;
   if (sample.fractions + sample.need_comma == 0 && MayNameId(draft.heading)) return false;
+  const bool may_fill_range = sample.largest - sample.smallest < static_cast<double>(max_rows);
+  if (sample.HoldsNaturals() && !sample.repeats && (may_fill_range || HoldsLongCodes(sample))) return false;
   // With only cells such as 1.234 so far, later ones may show a decimal comma.
   const bool mark_known =
       MarkShownBy(sample) != v1::DECIMAL_MARK_UNSPECIFIED ||
@@ -225,13 +284,17 @@ std::vector<v1::Column> TypeColumns(std::span<const ColumnDraft> drafts, std::sp
                                     const Conventions& conventions) {
   const Conventions shared = {Shared(profiles, v1::COLUMN_TYPE_NUMBER, MarkShownBy),
                               Shared(profiles, v1::COLUMN_TYPE_DATE, OrderShownBy)};
-  const bool alone = drafts.size() == 1 && !conventions.beside_matrix;
-  std::vector<v1::Column> columns;
-  columns.reserve(drafts.size());
-  for (size_t i = 0; i < drafts.size(); ++i) {
-    columns.push_back(TypeColumn(drafts[i], profiles[i], conventions, shared, alone));
-  }
-  return columns;
+  const auto type_all = [&](IdEvidence needed) {
+    std::vector<v1::Column> columns;
+    columns.reserve(drafts.size());
+    for (size_t i = 0; i < drafts.size(); ++i) {
+      columns.push_back(TypeColumn(drafts[i], profiles[i], conventions, shared, needed));
+    }
+    return columns;
+  };
+  std::vector<v1::Column> columns = type_all(IdEvidence::kHint);
+  if (conventions.beside_matrix || std::ranges::any_of(columns, BecomesFeature)) return columns;
+  return type_all(drafts.size() == 1 ? IdEvidence::kNever : IdEvidence::kClear);
 }
 
 }  // namespace akin

@@ -28,8 +28,9 @@ struct Conventions {
 // Whether a heading may be that of an id, depending on whether its cells repeat.
 bool MayNameId(std::string_view heading);
 
-// Whether more rows that fit the type of those in `sample` could not change the column's type.
-bool SampleSettlesType(const ColumnDraft& draft, const ColumnProfile& sample, const Conventions& conventions);
+// Whether more rows, up to `max_rows`, that fit the type of those in `sample` could not change the column's type.
+bool SampleSettlesType(const ColumnDraft& draft, const ColumnProfile& sample, const Conventions& conventions,
+                       std::int64_t max_rows);
 
 // Gives each column a type, a width, a way to read its cells and a note. Features are left with no role. A column
 // with a stray or ambiguous cell gets the type of its other cells, so that reading it names that cell.

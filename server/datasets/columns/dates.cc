@@ -5,6 +5,7 @@
 #include <absl/time/civil_time.h>
 
 #include <algorithm>
+#include <string>
 
 #include "server/datasets/columns/text.h"
 
@@ -65,6 +66,14 @@ std::optional<int> ParseZone(std::string_view text) {
   return (behind ? -60 : 60) * ((hours->value * 60) + minutes);
 }
 
+double TakeFraction(std::string_view& text) {
+  double fraction = 0;
+  if (TakePrefix(text, ".") || TakePrefix(text, ",")) {
+    for (double place = 0.1; const auto digit = TakeInteger(text, 1); place /= 10) fraction += digit->value * place;
+  }
+  return fraction;
+}
+
 // What follows a date, as seconds after its midnight in UTC.
 std::optional<double> ParseTimeOfDay(std::string_view text) {
   if (text.empty()) return 0;
@@ -77,10 +86,7 @@ std::optional<double> ParseTimeOfDay(std::string_view text) {
   const int minute = TakePrefix(text, ":") ? take(60) : -1;
   const int second = TakePrefix(text, ":") ? take(61) : 0;
   if (hour < 0 || minute < 0 || second < 0) return std::nullopt;
-  double fraction = 0;
-  if (TakePrefix(text, ".") || TakePrefix(text, ",")) {
-    for (double place = 0.1; const auto digit = TakeInteger(text, 1); place /= 10) fraction += digit->value * place;
-  }
+  const double fraction = TakeFraction(text);
   if (!TakePrefix(text, " ")) TakePrefix(text, "\u202f");
   const bool afternoon = TakePrefix(text, "PM") || TakePrefix(text, "pm");
   if (afternoon || TakePrefix(text, "AM") || TakePrefix(text, "am")) {
@@ -109,6 +115,27 @@ std::optional<double> WrittenDate::Unambiguous() const {
     if (reading) value = reading;
   }
   return value;
+}
+
+std::optional<WrittenTime> ParseTime(std::string_view text) {
+  if (text.ends_with('M') || text.ends_with('m')) {
+    const std::optional<double> seconds = ParseTimeOfDay(" " + std::string(text));
+    return seconds ? std::optional(WrittenTime{*seconds, "h:mm AM"}) : std::nullopt;
+  }
+  const double sign = TakePrefix(text, "-") ? -1 : 1;
+  const std::optional<DatePart> first = TakeInteger(text, 4);
+  if (!first || !text.starts_with(':')) return std::nullopt;
+  double value = first->value;
+  int colons = 0;
+  for (; colons < 2 && TakePrefix(text, ":"); ++colons) {
+    const DatePart part = TakeInteger(text, 2).value_or(DatePart{});
+    if (part.digits != 2 || part.value > 59) return std::nullopt;
+    value = (value * 60) + part.value;
+  }
+  if (colons == 1 && text.empty()) return WrittenTime{sign * value * 60, "h:mm"};
+  value += TakeFraction(text);
+  if (!text.empty()) return std::nullopt;
+  return WrittenTime{sign * value, colons == 1 ? "m:ss.0" : "h:mm:ss"};
 }
 
 std::optional<WrittenDate> ParseDate(std::string_view text) {

@@ -26,4 +26,13 @@ inline constexpr std::array kDateOrders = {v1::DATE_ORDER_DMY, v1::DATE_ORDER_MD
 // and zone. A date that shows its own order has the same value in all three.
 std::optional<WrittenDate> ParseDate(std::string_view text);
 
+// A time of day or a duration.
+struct WrittenTime {
+  double seconds = 0;
+  std::string_view form;  // Such as "h:mm".
+};
+
+// Reads 16:10 and 4:10 PM as hours and minutes, 3:48:00, and 1:30.5 as minutes and seconds, as spreadsheets do.
+std::optional<WrittenTime> ParseTime(std::string_view text);
+
 }  // namespace akin

@@ -7,6 +7,8 @@
 #include <charconv>
 #include <cmath>
 
+#include "server/datasets/columns/dates.h"
+
 namespace akin {
 namespace {
 
@@ -115,6 +117,10 @@ bool IsCurrency(std::string_view unit) { return std::ranges::find(kCurrencies, u
 
 std::optional<WrittenNumber> ParseWrittenNumber(std::string_view text) {
   if (text.size() > kMaxNumberBytes) return std::nullopt;
+  if (text.find(':') != std::string_view::npos) {
+    const std::optional<WrittenTime> time = ParseTime(text);
+    return time ? std::optional(WrittenNumber{time->seconds, time->seconds, time->form}) : std::nullopt;
+  }
   WrittenNumber number;
   bool negative = text.starts_with('(') && TakeSuffix(text, ")") && TakePrefix(text, "(");
   bool has_sign = negative || TakeSign(text, negative);

@@ -82,7 +82,8 @@ inline std::optional<PlainNumber> ParsePlainNumber(std::string_view text) {
                                                                                    : std::nullopt;
 }
 
-// A number as people write it: "1.234,5", "(12)", "$5", "3 kg". At least one of its readings is set.
+// A number as people write it: "1.234,5", "(12)", "$5", "3 kg". At least one of its readings is set. A time such
+// as "3:48:00" is its seconds, with its form as the unit.
 struct WrittenNumber {
   bool ambiguous() const { return with_point && with_comma && *with_point != *with_comma; }
 
@@ -94,6 +95,7 @@ struct WrittenNumber {
 std::optional<WrittenNumber> ParseWrittenNumber(std::string_view text);
 
 bool IsCurrency(std::string_view unit);
+inline bool IsTimeForm(std::string_view unit) { return unit.find(':') != std::string_view::npos; }
 
 // Reads "[1, 2.5]" or "[1 2.5]".
 bool ParseVector(std::string_view text, std::vector<double>& values);

@@ -27,6 +27,13 @@ bool IsOneOf(std::string_view text, std::span<const std::string_view> words) {
   });
 }
 
+int CountWordBreaks(std::string_view text) {
+  const std::string_view start = text.substr(0, 256);
+  // Chinese, Japanese and Thai have no spaces, and take three bytes a character: count two of those as a word.
+  const std::int64_t unspaced = std::ranges::count_if(start, [](char c) { return (c & 0xf0) == 0xe0; });
+  return static_cast<int>(std::ranges::count(start, ' ') + (unspaced / 2));
+}
+
 std::string_view Utf8Prefix(std::string_view text, size_t max_bytes) {
   if (text.size() <= max_bytes) return text;
   while (max_bytes > 0 && U8_IS_TRAIL(text[max_bytes])) --max_bytes;

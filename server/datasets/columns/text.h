@@ -31,6 +31,9 @@ std::string_view Trimmed(std::string_view text);
 // Whether `text` is one of `words`, in either ASCII case.
 bool IsOneOf(std::string_view text, std::span<const std::string_view> words);
 
+// About one less than the number of words in the start of `text`.
+int CountWordBreaks(std::string_view text);
+
 // At most `max_bytes` of UTF-8, ending at a whole character.
 std::string_view Utf8Prefix(std::string_view text, size_t max_bytes);
 

@@ -24,8 +24,22 @@ bool AllEmpty(std::span<const Field> cells) {
 // A cell's value under each decimal mark, or zeros.
 std::array<double, 2> BothReadings(const Field& cell) {
   const WrittenNumber number = ParseWrittenNumber(cell.text).value_or(WrittenNumber{});
-  return {number.with_point.value_or(0), number.with_comma.value_or(0)};
+  const double with_point = number.with_point.value_or(number.with_comma.value_or(0));
+  return {with_point, number.with_comma.value_or(with_point)};
 }
+
+// A column's numbers under one decimal mark.
+struct Tally {
+  void Add(double value) {
+    sum += value;
+    largest = std::max(largest, std::abs(value));
+  }
+  bool AddsUpTo(double total) const { return sum != 0 && std::abs(sum - total) <= 1e-4 * std::abs(sum); }
+  bool IsDwarfedBy(double total) const { return largest > 0 && std::abs(total) > 2 * largest; }
+
+  double sum = 0;
+  double largest = 0;
+};
 
 class CsvSource final : public LineSource {
  public:
@@ -60,7 +74,11 @@ class CsvSource final : public LineSource {
     CsvCursor::Step step = cursor.Next();
     for (; step == CsvCursor::Step::kRecord; step = cursor.Next()) {
       const std::span<const Field> cells = cursor.cells();
-      if (AllEmpty(cells)) continue;
+      if (AllEmpty(cells)) {
+        // Among several columns, a blank line is no row at all.
+        if (cells.size() > 1 || width == 1) RETURN_IF_ERROR(visit({}, cursor.record_start()));
+        continue;
+      }
       if (cells.size() < width || !AllEmpty(cells.subspan(width))) return Ragged(cursor);
       RETURN_IF_ERROR(visit(cells.first(width), cursor.record_start()));
     }
@@ -95,7 +113,8 @@ class CsvSource final : public LineSource {
     }
   }
 
-  // A last row that is called "Total" and holds the sum of a column is no data.
+  // A last row that is called "Total" and holds the sum of a column is no data. One that holds no sum, yet dwarfs the
+  // other rows, is in doubt.
   absl::Status LeaveOutTotals() {
     constexpr auto kTotals = std::to_array<std::string_view>({"total", "totals", "total:", "grand total", "sum"});
     const Chunk records = outline().records;
@@ -109,24 +128,34 @@ class CsvSource final : public LineSource {
       return absl::OkStatus();
     }
 
-    std::vector<std::array<double, 2>> sums(std::min(totals.size(), outline().columns.size()));
+    std::vector<std::array<Tally, 2>> tallies(std::min(totals.size(), outline().columns.size()));
     const absl::Status whole_records = Read({records.begin, start}, [&](std::span<const Field> cells, std::int64_t) {
-      for (size_t i = 0; i < sums.size(); ++i) {
-        std::ranges::transform(sums[i], BothReadings(cells[i]), sums[i].begin(), std::plus());
+      for (size_t i = 0; i < std::min(tallies.size(), cells.size()); ++i) {
+        const auto [with_point, with_comma] = BothReadings(cells[i]);
+        tallies[i][0].Add(with_point);
+        tallies[i][1].Add(with_comma);
       }
       return input().run.Check();
     });
-    const auto differ = [](double sum, double total) {
-      return sum == 0 || std::abs(sum - total) > 1e-4 * std::abs(sum);
-    };
-    for (size_t i = 0; whole_records.ok() && i < sums.size(); ++i) {
-      const std::array<double, 2> total = BothReadings(totals[i]);
-      if (differ(sums[i][0], total[0]) && differ(sums[i][1], total[1])) continue;
-      mutable_outline().records.end = start;
-      mutable_outline().notes.push_back(fmt::format("{}: a row of totals, left out.", Place(start)));
-      break;
+    return whole_records.ok() ? JudgeTotals(totals, tallies, start) : input().run.Check();
+  }
+
+  absl::Status JudgeTotals(std::span<const Field> totals, std::span<const std::array<Tally, 2>> tallies,
+                           std::int64_t start) {
+    bool dwarfs = false;
+    for (size_t i = 0; i < tallies.size(); ++i) {
+      const auto [with_point, with_comma] = BothReadings(totals[i]);
+      if (tallies[i][0].AddsUpTo(with_point) || tallies[i][1].AddsUpTo(with_comma)) {
+        mutable_outline().records.end = start;
+        mutable_outline().notes.push_back(fmt::format("{}: a row of totals, left out.", Place(start)));
+        return absl::OkStatus();
+      }
+      dwarfs = dwarfs || tallies[i][0].IsDwarfedBy(with_point) || tallies[i][1].IsDwarfedBy(with_comma);
     }
-    return input().run.Check();
+    if (!dwarfs) return absl::OkStatus();
+    return Invalid(start,
+                   "this looks like a row of totals, but the rows above do not add up to it. Delete the line, or if it "
+                   "is data, move it up.");
   }
 };
 

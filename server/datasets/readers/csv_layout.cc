@@ -232,6 +232,22 @@ bool RecursBelow(SampleRows rows) {
   return false;
 }
 
+// Whether a cell is more like a sentence than a name. Beside other columns, a question may well be a survey's heading.
+bool HoldsProse(const SampleRow& row) {
+  if (row.width() == 1) return CountWordBreaks(row.cells.front()) >= 2;
+  return std::ranges::any_of(
+      row.cells, [](const std::string& cell) { return CountWordBreaks(cell) >= 3 && !cell.ends_with('?'); });
+}
+
+// As in a table with a column for each hour.
+bool HasTimeAboveNumber(const SampleRow& top, const SampleRow& next) {
+  for (int column = 0; column < top.width(); ++column) {
+    if (ParseTime(top.cells[column]) && next.look(column) == Look::kValue && !ParseTime(next.cells[column]))
+      return true;
+  }
+  return false;
+}
+
 // Nothing, if it is in doubt.
 std::optional<bool> StartsWithHeader(SampleRows rows, const v1::Dataset* schema) {
   const SampleRow& first = rows.front();
@@ -240,8 +256,8 @@ std::optional<bool> StartsWithHeader(SampleRows rows, const v1::Dataset* schema)
   if (body.empty()) return !first.has_values();
   const int words = CountAboveValues(rows, Look::kWord);
   const int values = CountAboveValues(rows, Look::kValue);
-  if (values == 0 && words > 0) return true;
-  if (values == 0) return RecursBelow(rows) ? std::nullopt : std::optional(true);
+  if ((values == 0 && words > 0) || HasTimeAboveNumber(first, body.front())) return true;
+  if (values == 0) return RecursBelow(rows) || HoldsProse(first) ? std::nullopt : std::optional(true);
   if (CountsColumns(first)) {
     const auto whole = [](const std::string& cell) { return std::ranges::all_of(cell, IsDigit); };
     const bool like_body = std::ranges::all_of(body.front().cells, whole) && first.width() < 6;

@@ -62,7 +62,7 @@ struct Outline {
 // The records of one input, in any format. Safe to read from many threads.
 class RecordSource {
  public:
-  // Takes a field for each column, and a position for Place.
+  // Takes a field for each column, or none for an empty row, and a position for Place.
   using Visitor = absl::FunctionRef<absl::Status(std::span<const Field>, std::int64_t)>;
 
   // `input` must outlive the source.

@@ -63,6 +63,42 @@ TEST_F(Csv, ARowCalledTotalStaysUnlessItHoldsTheSum) {
   EXPECT_EQ(Read("company,revenue\nShell,380\nBP,240\nTotal,260\n")->rows(), 3);
 }
 
+TEST_F(Csv, ATotalThatDwarfsTheRowsButIsNotTheirSumIsRefused) {
+  EXPECT_THAT(Upload("n,x\na,5.5\nb,4\nc,6\nTotal,15\n"),
+              FailsWith(kInvalid, "line 5: this looks like a row of totals"));
+  EXPECT_EQ(Read("n,x\na,5.5\nb,4\nTotal,15\nc,6\n")->rows(), 4);
+}
+
+TEST_F(Csv, ASentenceIsNotTakenForAHeader) {
+  const std::string lines = "the printer is broken\ncannot log in\n";
+  EXPECT_THAT(Upload(lines), FailsWith(kInvalid, "line 1: this may be the header or the first row"));
+  EXPECT_THAT(Upload("ann,the printer is broken\nbob,cannot log in\n"), FailsWith(kInvalid, "Pass --header"));
+  EXPECT_EQ(Read(lines, Options("header: false"))->rows(), 2);
+  EXPECT_EQ(Read("ticket text\n" + lines)->rows(), 2);
+  EXPECT_EQ(Read("name,What went wrong today?\nbob,cannot log in\n")->rows(), 1);
+}
+
+TEST_F(Csv, EmptyRowsAreCountedInANoteAndInAJoinsError) {
+  const std::string file = "x,y\n1,1\n,\n3,3\n\n9,9\n";
+  EXPECT_THAT(Must(Upload(file, R"(parts { file_name: "gap.csv" })")).notes(),
+              ElementsAre("gap.csv: 1 empty row left out."));
+  EXPECT_THAT(Must(Upload("x\n5\n\n\n2\n")).notes(), ElementsAre(testing::EndsWith("2 empty rows left out.")));
+  EXPECT_THAT(Send(MessagesOf({file, "z\n5\n2\n7\n4\n"}, "parts {} parts {}")),
+              FailsWith(kInvalid, "has 3 rows (1 empty row left out), but"));
+}
+
+TEST_F(Csv, TimesAreReadAsSeconds) {
+  const TablePointer table = Read("a,b,c,d\n16:10,3:48:00,4:10 PM,1:30.5\n0:05,100:00:01.5,12:01 AM,0:09.25\n");
+  EXPECT_THAT(Numbers(*table, "a"), ElementsAre(58200, 300));
+  EXPECT_THAT(Numbers(*table, "b"), ElementsAre(13680, 360001.5));
+  EXPECT_THAT(Numbers(*table, "c"), ElementsAre(58200, 60));
+  EXPECT_THAT(Numbers(*table, "d"), ElementsAre(90.5, 9.25));
+  EXPECT_THAT(Strings(*table, "a"), ElementsAre("16:10", "0:05"));
+  EXPECT_THAT(Upload("t\n1:02:10\n59:30\n"), FailsWith(kInvalid, R"("59:30" is not a number in h:mm:ss)"));
+  EXPECT_EQ(Schema(*Read("ratio\n16:9\n4:3\n")), "ratio:CATEGORY:FEATURE");
+  EXPECT_THAT(Numbers(*Read("shop,09:00,10:00\na,5,2\nb,3,7\n"), "10:00"), ElementsAre(2, 7));
+}
+
 TEST_F(Csv, QuotedCellsKeepDelimitersQuotesAndLineBreaks) {
   const TablePointer table = Read("t,x\r\n\"a, \"\"b\"\"\r\nc\",1\r\n5\" pipe,2\r\n\"Hi\" she said,7\r\n");
   EXPECT_THAT(Strings(*table, "t"), ElementsAre("a, \"b\"\nc", "5\" pipe", "\"Hi\" she said"));

@@ -7,17 +7,19 @@ using testing::ElementsAre;
 
 class Typing : public DatasetTest {
  protected:
-  // The type and role of a column of 40 cells, beside one of fractions.
+  // The type and role of a column of `rows` cells, beside one of fractions.
   template <typename Cell>
   std::string Found(const std::string& heading, const Cell& cell, const std::string& header = "") {
     std::string file = heading + ",other\n";
-    for (int row = 0; row < 40; ++row) file += fmt::format("{},{}.5\n", cell(row), row % 7);
+    for (int row = 0; row < rows; ++row) file += fmt::format("{},{}.5\n", cell(row), row % 7);
     const std::string schema = Schema(*Read(file, header));
     const size_t start = schema.find(':') + 1;
     return schema.substr(start, schema.find(' ', start) - start);
   }
 
   static int Shuffled(int row) { return (row * 17) % 40; }
+
+  int rows = 40;
 };
 
 TEST_F(Typing, RowNumbersAndIdsAreNotFeatures) {
@@ -37,6 +39,44 @@ TEST_F(Typing, IntegersAreFeatures) {
   EXPECT_EQ(
       Found("n", [](int row) { return row; }, R"(columns { name: "n" role: COLUMN_ROLE_FEATURE })"), "NUMBER:FEATURE");
   EXPECT_EQ(Schema(*Read("x,y\n1,5\n2,3\n3,9\n")), "x:NUMBER:FEATURE y:NUMBER:FEATURE");
+}
+
+TEST_F(Typing, DistinctIntegersNamedLikeCodesAreIds) {
+  const auto scattered = [](int row) { return 1000 + (row * row * 7); };
+  for (const char* heading : {"Customer No.", "order_number", "SKU", "productCode", "Order#"}) {
+    std::string file = fmt::format("{},x\n", heading);
+    for (int row = 0; row < rows; ++row) file += fmt::format("{},0.5\n", scattered(std::max(row, 1)));
+    EXPECT_EQ(Read(file)->id_column(), 0) << heading;
+  }
+  EXPECT_EQ(Found("casino", scattered), "NUMBER:FEATURE");
+  EXPECT_EQ(Found("floor_number", [](int row) { return row % 5; }), "NUMBER:FEATURE");
+  EXPECT_EQ(Found("mach_number", [](int row) { return row * 0.25; }), "NUMBER:FEATURE");
+  EXPECT_EQ(Found("source_code", [](int row) { return fmt::format("int x = {} + y", row); }), "TEXT:FEATURE");
+  EXPECT_EQ(Found("zip_code", [](int row) { return row == 0 ? "02134" : "90210"; }), "CATEGORY:FEATURE");
+}
+
+TEST_F(Typing, LongCodesAreIdsButTimestampsAndAmountsAreNot) {
+  EXPECT_EQ(Found("x", [](int row) { return 100'000'000'003 + (Shuffled(row) * 20'000'000'011); }), "ID:ID");
+  EXPECT_EQ(Found("x", [](int row) { return 1'700'000'000'000 + (row * 86'400'017LL); }), "NUMBER:FEATURE");
+  EXPECT_EQ(Found("x", [](int row) { return 1'000'000'007LL * (row + 1); }), "NUMBER:FEATURE");
+}
+
+TEST_F(Typing, ARunWithNoGapsIsAnIdInAnyOrder) {
+  for (const int count : {100, 200'000}) {
+    rows = count;
+    EXPECT_EQ(Found("ticket", [&](int row) { return 1000 + (row * 17 % rows); }), "ID:ID");
+    EXPECT_EQ(Found("x", [&](int row) { return row == rows - 2 ? 1005 : 1000 + row; }), "NUMBER:FEATURE");
+  }
+  rows = 100;
+  EXPECT_EQ(Found("built", [](int row) { return 1920 + row; }), "NUMBER:FEATURE");
+  EXPECT_EQ(Found("age", [](int row) { return 5 + row; }), "NUMBER:FEATURE");
+  std::string file = "x,label\n";
+  for (int row = 0; row < rows; ++row) file += fmt::format("{},a\n", 1000 + row);
+  EXPECT_EQ(Schema(*Read(file)), "x:NUMBER:FEATURE label:CATEGORY:LABEL");
+}
+
+TEST_F(Typing, ADatasetNeedsNoFeature) {
+  EXPECT_EQ(Schema(*Read("row,label\n4,a\n9,b\n")), "row:ID:ID label:CATEGORY:LABEL");
 }
 
 TEST_F(Typing, WordsAreCategoriesTextOrLinks) {
@@ -77,8 +117,6 @@ TEST_F(Typing, ImpossibleOptionsAreRefused) {
             "contradict"},
            {R"(columns { name: "x" role: COLUMN_ROLE_ID } columns { name: "y" role: COLUMN_ROLE_ID })",
             "--id takes one"},
-           {R"(columns { name: "x" role: COLUMN_ROLE_ID } columns { name: "y" role: COLUMN_ROLE_LABEL })",
-            "No column is left"},
            {R"(columns { name: "y" role: COLUMN_ROLE_WEIGHT })", "the weight -4 is negative"},
            {Options(R"(delimiter: "ab")"), "--delimiter takes one"},
        }) {
