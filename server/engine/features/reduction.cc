@@ -4,6 +4,7 @@
 
 #include "proto/status/macros.h"
 #include "server/engine/core/parallel.h"
+#include "server/engine/core/random.h"
 #include "server/engine/features/sparse.h"
 
 namespace akin {
@@ -14,6 +15,7 @@ constexpr int kComponents = 50;
 // Text spreads over more directions, and so do the many clusters of long data.
 constexpr int kRicherComponents = 100;
 constexpr RowIndex kLongData = 50'000;
+constexpr double kFarthest = 1e12;
 constexpr RowIndex kRowsToFitAxes = 12'000;
 
 // A range of other points.
@@ -50,6 +52,9 @@ absl::StatusOr<Reduction> Reduction::Fit(const Points& points, bool cosine, std:
     const PcaOptions options{
         .components = rich ? kRicherComponents : kComponents, .sample_rows = kRowsToFitAxes, .seed = seed};
     ASSIGN_OR_RETURN(reduction.pca_, FitPca(points, options, run));
+  } else {
+    const double largest = GatherRows(points, Random(seed).Sample(points.rows(), kBlockRows)).cwiseAbs().maxCoeff();
+    if (largest > 1e6 || (largest < 1e-6 && largest > 1e-300)) reduction.scale_ = 1 / largest;
   }
   return reduction;
 }
@@ -58,12 +63,14 @@ Reduction Reduction::Load(const Parameters& saved) {
   Reduction reduction;
   reduction.input_columns_ = static_cast<int>(saved.scalars.at("columns"));
   reduction.cosine_ = saved.scalars.at("cosine") != 0;
+  reduction.scale_ = saved.scalars.at("scale");
   if (!saved.parts.empty()) reduction.pca_ = Pca::Load(saved.parts.front());
   return reduction;
 }
 
 Parameters Reduction::Save() const {
-  Parameters saved{.kind = "reduction", .scalars = {{"columns", input_columns_}, {"cosine", cosine_ ? 1 : 0}}};
+  Parameters saved{.kind = "reduction",
+                   .scalars = {{"columns", input_columns_}, {"cosine", cosine_ ? 1 : 0}, {"scale", scale_}}};
   if (pca_) saved.parts.push_back(pca_->Save());
   return saved;
 }
@@ -74,8 +81,8 @@ FloatMatrix Reduction::ApplyToAll(const Points& few) const {
   if (pca_) {
     coordinates = Project(few, *pca_, unstoppable).value();
   } else {
-    FloatMatrix scratch;
-    coordinates = few.ReadFloats({0, few.rows()}, scratch);
+    Matrix scratch;
+    coordinates = (few.Read({0, few.rows()}, scratch) * scale_).cwiseMin(kFarthest).cwiseMax(-kFarthest).cast<float>();
   }
   if (cosine_) {
     for (auto row : coordinates.rowwise()) row.normalize();

@@ -32,6 +32,8 @@ class Reduction {
 
   int input_columns_ = 0;
   bool cosine_ = false;
+  // Brings the columns that are kept to where their squares fit in a float.
+  double scale_ = 1;
   std::optional<Pca> pca_;
 };
 

@@ -252,6 +252,18 @@ std::vector<int> AnswerGraph::Objectors(int node, int other_group) const {
   return objectors;
 }
 
+// `node`, and the members of its group that rulings tie to it.
+std::vector<int> AnswerGraph::RuledWith(int node) const {
+  AnswerSearch search(node);
+  for (std::size_t next = 0; next < search.reached().size(); ++next) {
+    const int member = search.reached()[next];
+    for (const AnswerIndex answer : nodes_[member].answers) {
+      if (Weight(answer) > 1 && !Overruled(answer)) search.Reach(OtherEnd(answer, member), member, answer);
+    }
+  }
+  return search.reached();
+}
+
 // Takes the best of a few moves that would make a new answer hold, unless each loses more than it gains. A tie goes
 // to "different", which leaves the rows in doubt on their own, where the loop will ask about them.
 void AnswerGraph::Reconcile(int left, int right, bool same) {
@@ -260,22 +272,26 @@ void AnswerGraph::Reconcile(int left, int right, bool same) {
   std::vector<Move> moves;
   if (!same) {
     moves = {Evaluate(CutOff(left, std::span(&right, 1))), Evaluate(CutOff(right, std::span(&left, 1)))};
-  } else if (NetWeight(left_group, right_group) > 0) {
+  } else if (NetWeight(left_group, right_group) > Weight(static_cast<AnswerIndex>(answers_.size()) - 1) / 2) {
+    // The new answer prevails, and if it is a ruling, not over another ruling.
     Merge(left_group, right_group);
     return;
   } else {
-    const std::vector<int> lefts = CutOff(left, Objectors(left, right_group));
-    const std::vector<int> rights = CutOff(right, Objectors(right, left_group));
-    std::vector<int> both = lefts;
-    both.insert(both.end(), rights.begin(), rights.end());
-    for (const auto& part : {lefts, rights}) {
-      if (part.size() < groups_[nodes_[part.front()].group].size()) moves.push_back(Evaluate(part));
+    for (const auto& [node, other_group] : {std::pair(left, right_group), std::pair(right, left_group)}) {
+      std::vector<int> part = CutOff(node, Objectors(node, other_group));
+      if (part.size() < groups_[nodes_[node].group].size()) moves.push_back(Evaluate(std::move(part)));
     }
-    if (answers_.back().ruling) moves.push_back(Evaluate(std::move(both)));
+    // Whatever else stands in its way, a ruling can be made to hold by taking out just the rows that rulings tie.
+    if (answers_.back().ruling) {
+      std::vector<int> both = RuledWith(left);
+      std::ranges::copy(RuledWith(right), std::back_inserter(both));
+      moves.push_back(Evaluate(std::move(both)));
+    }
   }
   const auto best = std::ranges::max_element(
       moves, {}, [](const Move& move) { return std::pair(move.gain, -std::ssize(move.nodes)); });
   if (best != moves.end() && best->gain >= (same ? 1 : 0)) Detach(best->nodes);
+  if (same && answers_.back().ruling) MergeWhileFavored(left);
 }
 
 }  // namespace akin

@@ -71,6 +71,7 @@ class AnswerGraph {
   void Reconcile(int left, int right, bool same);
   Move Evaluate(std::vector<int> nodes) const;
   std::vector<int> CutOff(int source, std::span<const int> sinks) const;
+  std::vector<int> RuledWith(int node) const;
   std::vector<int> Objectors(int node, int other_group) const;
 
   std::vector<Node> nodes_;

@@ -12,8 +12,6 @@
 namespace akin {
 namespace {
 
-// A group of this many rows was not made by placing a row: it was imported, or broke off a neighborhood.
-constexpr int kEstablishedRows = 3;
 constexpr int kLeastPatience = 3;
 // The share of rows that may have needed more questions than patience allows.
 constexpr double kLateShare = 0.1;
@@ -70,6 +68,7 @@ void Evidence::Add(const Answer& answer) {
     if (denials >= std::ssize(placed_after_)) placed_after_.resize(denials + 1);
     ++placed_after_[denials];
   }
+  fruitless_merges_ += direct_.back() && !implied && answer.verdict == Verdict::kDifferent ? 1 : 0;
   const int first_new_group = graph_.groups();
   const std::size_t before = founded_.size();
   graph_.Add(answer);
@@ -121,11 +120,14 @@ void Evidence::FoundIfDistinct(int group) {
   if (PlaceOf(group) >= 0 || graph_.members(group).empty()) return;
   const int all = static_cast<int>(founded_.size());
   const int touched = all - UntouchedCount();
-  const bool established = std::ssize(graph_.members(group)) >= kEstablishedRows;
+  // Such a group was not made by placing a row: it was imported, or broke off a neighborhood.
+  const bool established = graph_.members(group).size() > 1 ||
+                           (touched == established_ && !graph_.NetWeights(graph_.members(group)).empty());
   int needed = options_.exhaustive || established ? touched : all;
-  // With all k neighborhoods there, one more means that two others are one, which takes a little more to believe.
+  // With all k neighborhoods there, one more means that two others are one, which grows ever harder to believe.
   if (!options_.exhaustive)
-    needed = std::min(needed, patience() + (options_.clusters > 0 && touched >= options_.clusters ? 1 : 0));
+    needed = std::min(needed,
+                      patience() + (options_.clusters > 0 && touched >= options_.clusters ? 1 + (answers() / 100) : 0));
   if (Denials(group) < needed) return;
   const int node = graph_.members(group).front();
   // What the answers show takes the place, and the id, of what was only guessed.
@@ -133,8 +135,10 @@ void Evidence::FoundIfDistinct(int group) {
       touched < all && (options_.exhaustive || established) ? options_.start_of(graph_.node(node).row) : -1;
   founded_.push_back({Retire(start) ? start : next_id_++, group, node});
   std::ranges::sort(founded_, {}, &Founded::id);
-  for (int other = std::ssize(covered_) - 1; other >= 0 && options_.clusters > 0; --other) {
-    if (std::ssize(founded_) > std::max<int>(options_.clusters, covered_.size())) Retire(other);
+  established_ += established ? 1 : 0;
+  // Without k, labelled rows say better what the clusters are than a guess at their number.
+  for (int other = std::ssize(covered_) - 1; other >= 0; --other) {
+    if (options_.clusters > 0 ? std::ssize(founded_) > options_.clusters : established && touched > 0) Retire(other);
   }
   Index();
 }

@@ -103,6 +103,8 @@ class Evidence {
   // Answers that earlier ones implied or contradicted, and the index of the last of them, or -1.
   int checks() const { return checks_; }
   AnswerIndex last_check() const { return last_check_; }
+  // Answers that two neighborhoods, not known to differ, do.
+  int fruitless_merges() const { return fruitless_merges_; }
 
   Knowledge Know() const;
   // For each neighborhood, whether it is a cluster. While there are more than k, the smallest of those that some
@@ -126,6 +128,9 @@ class Evidence {
   std::vector<Founded> founded_;
   std::vector<int> place_;
   int next_id_ = 0;
+  // How many neighborhoods were founded by groups that the loop did not build.
+  int established_ = 0;
+  int fruitless_merges_ = 0;
   // How many rows were placed after each number of denials.
   std::vector<int> placed_after_;
   // For each starting cluster, how many of its rows were placed while its own starting row was untouched.

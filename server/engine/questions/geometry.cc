@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <numeric>
 #include <utility>
 
@@ -48,9 +47,13 @@ View LinearView(const FloatMatrix& coordinates, const FloatMatrix& transform) {
   return {View::Source::kLinear, transform, Product(coordinates, transform)};
 }
 
+// Scaling by range quiets the columns that are nearly always 0. It would make a yes-or-no column the loudest, so no
+// range counts as less than that of a bell-shaped column.
 View MinMaxView(const FloatMatrix& coordinates) {
+  const float spread = (coordinates.rowwise() - coordinates.colwise().mean()).colwise().stableNorm().maxCoeff() /
+                       std::sqrt(static_cast<float>(coordinates.rows()));
   const Eigen::ArrayXf ranges = coordinates.colwise().maxCoeff() - coordinates.colwise().minCoeff();
-  return LinearView(coordinates, (ranges > 0).select(ranges.inverse(), 0).matrix().asDiagonal());
+  return LinearView(coordinates, ranges.max(std::max(4 * spread, 1e-30F)).inverse().matrix().asDiagonal());
 }
 
 View WhitenedView(const FloatMatrix& coordinates) {
@@ -83,8 +86,19 @@ View DensityView(const FloatMatrix& values, const Neighbors& neighbors, float ty
   return view;
 }
 
+// The first row that is equal to this one.
+RowIndex FirstTwin(const Neighbors& neighbors, RowIndex row) {
+  const bool has_twin = neighbors.rows.cols() > 0 && neighbors.distances(row, 0) == 0;
+  return has_twin ? std::min<RowIndex>(row, neighbors.rows(row, 0)) : row;
+}
+
+// Equal rows have different neighbors by the luck of ties, but must not be told apart by that.
 absl::StatusOr<Spectrum> SpectrumOf(const Neighbors& neighbors, int count, std::uint64_t seed, Run& run) {
-  return LaplacianSpectrum(AffinityGraph(neighbors), {.count = count, .tolerance = 0.02, .seed = seed}, run);
+  ASSIGN_OR_RETURN(Spectrum spectrum,
+                   LaplacianSpectrum(AffinityGraph(neighbors), {.count = count, .tolerance = 0.02, .seed = seed}, run));
+  for (RowIndex row = 0; row < spectrum.vectors.rows(); ++row)
+    spectrum.vectors.row(row) = spectrum.vectors.row(FirstTwin(neighbors, row));
+  return spectrum;
 }
 
 // k-means, with fewer clusters if there are too few distinct rows.
@@ -92,7 +106,7 @@ absl::StatusOr<Labels> Partition(const FloatMatrix& values, int clusters, int re
   KMeansOptions options{.clusters = clusters, .seed = seed, .restarts = restarts, .max_iterations = 30};
   auto found = KMeans(values, options, run);
   if (absl::IsInvalidArgument(found.status()) && clusters > 1)
-    return Partition(values, clusters / 2, restarts, seed, run);
+    return Partition(values, clusters - 1 - (clusters / 16), restarts, seed, run);
   RETURN_IF_ERROR(found.status());
   return std::move(found->assignments.labels);
 }
@@ -135,22 +149,37 @@ void AddView(View view, std::initializer_list<Kernel> kernels, Geometry& geometr
   geometry.views.push_back(std::move(view));
 }
 
-// The row of each cluster that is nearest its mean.
-std::vector<RowIndex> TypicalRows(const Sample& sample, const FloatMatrix& values, const Labels& labels) {
+// Each row's squared distance to the mean of its cluster.
+Eigen::VectorXf DistancesToMeans(const FloatMatrix& values, const Labels& labels) {
   const int clusters = std::ranges::max(labels) + 1;
   FloatMatrix means = FloatMatrix::Zero(clusters, values.cols());
   Eigen::VectorXf sizes = Eigen::VectorXf::Zero(clusters);
   for (RowIndex row = 0; row < values.rows(); ++row) {
     means.row(labels[row]) += (values.row(row) - means.row(labels[row])) / ++sizes[labels[row]];
   }
-  std::vector<RowIndex> typical(clusters);
-  std::vector<float> least(clusters, std::numeric_limits<float>::infinity());
-  for (RowIndex row = 0; row < values.rows(); ++row) {
-    const float distance = (values.row(row) - means.row(labels[row])).squaredNorm();
-    if (distance <= least[labels[row]])
-      std::tie(least[labels[row]], typical[labels[row]]) = std::pair(distance, sample.rows()[row]);
+  return (values - SelectRows(means, labels)).rowwise().squaredNorm();
+}
+
+// Starts from the clusters of the graph, which follow curved shapes, unless they are much looser than those of
+// k-means: a graph in many pieces, as categories make it, joins them at random.
+absl::Status ChooseStart(const FloatMatrix& values, const FloatMatrix* embedding, int clusters, Random random,
+                         Geometry& geometry, Run& run) {
+  constexpr int kRestarts = 5;
+  constexpr float kMostLooseness = 1.25F;
+  ASSIGN_OR_RETURN(geometry.start_labels, Partition(values, clusters, kRestarts, random(), run));
+  Eigen::VectorXf distances = DistancesToMeans(values, geometry.start_labels);
+  if (embedding != nullptr) {
+    ASSIGN_OR_RETURN(Labels labels, Partition(*embedding, clusters, kRestarts, random(), run));
+    if (Eigen::VectorXf looser = DistancesToMeans(values, labels); looser.sum() < kMostLooseness * distances.sum()) {
+      geometry.start_labels = std::move(labels);
+      distances = std::move(looser);
+    }
   }
-  return typical;
+  geometry.starts.resize(std::ranges::max(geometry.start_labels) + 1);
+  // The row nearest each mean is the last to be written.
+  for (const int row : HighestFirst(distances, distances.size()))
+    geometry.starts[geometry.start_labels[row]] = geometry.sample.rows()[row];
+  return absl::OkStatus();
 }
 
 // Whitening, and for tables ranks and further graphs, find what distances in the given units hide.
@@ -194,6 +223,7 @@ absl::StatusOr<std::shared_ptr<const Geometry>> Geometry::Learn(std::shared_ptr<
   RETURN_IF_ERROR(run.Checkpoint(kStage, 1, 4));
   ASSIGN_OR_RETURN(const Neighbors neighbors, NearestNeighbors(base.values, kGraphNeighbors, quiet));
   ASSIGN_OR_RETURN(const Spectrum spectrum, SpectrumOf(neighbors, kEigenpairs, random(), quiet));
+  for (RowIndex row = 0; row < coordinates.rows(); ++row) geometry->first_twins.push_back(FirstTwin(neighbors, row));
   const View smooth = SpectralView(spectrum, 0.03F, 2);
 
   RETURN_IF_ERROR(run.Checkpoint(kStage, 2, 4));
@@ -216,9 +246,9 @@ absl::StatusOr<std::shared_ptr<const Geometry>> Geometry::Learn(std::shared_ptr<
       std::clamp((spectrum.values.array() < kClusterEigenvalue).count(), kFewestStarts, kMostStarts);
   const int clusters = options.clusters > 0 ? options.clusters : static_cast<int>(apparent);
   // The graph's leading eigenvectors tell only so many clusters apart, and on text it is the weaker guide.
-  const FloatMatrix& clustered = options.cosine || 2 * clusters > kEigenpairs ? base.values : smooth.values;
-  ASSIGN_OR_RETURN(geometry->start_labels, Partition(clustered, clusters, 5, random(), quiet));
-  geometry->starts = TypicalRows(geometry->sample, base.values, geometry->start_labels);
+  const bool by_graph = !options.cosine && 2 * clusters <= kEigenpairs;
+  RETURN_IF_ERROR(
+      ChooseStart(base.values, by_graph ? &smooth.values : nullptr, clusters, random.Fork(2), *geometry, quiet));
   return geometry;
 }
 

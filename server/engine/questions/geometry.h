@@ -41,6 +41,8 @@ struct Kernel {
 // All that the loop learns from the data without answers. Immutable.
 struct Geometry {
   Sample sample;
+  // For each row of the sample, the place of the first that is equal to it.
+  std::vector<int> first_twins;
   std::vector<View> views;
   std::vector<Kernel> kernels;
   // The clustering of the sample that the loop starts from, and a typical row of each of its clusters.

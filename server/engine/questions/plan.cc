@@ -24,10 +24,17 @@ int StepAfter(int answers) {
 }
 
 // The pool grows with the answers, and on long data takes in rows from outside the sample, new for each plan.
-std::vector<RowIndex> DrawPool(const Sample& sample, const Knowledge& known, Random random) {
+// It leaves out the twins of asked rows, which have nothing to teach.
+std::vector<RowIndex> DrawPool(const Geometry& geometry, const Knowledge& known, Random random) {
+  const Sample& sample = geometry.sample;
   std::vector<RowIndex> pool = UnaskedRows(
       sample, known,
       std::min<RowIndex>(kMostPoolRows, kFirstPoolRows + (known.answers < kFirstSlowPlan ? 0 : 3 * known.answers)));
+  std::vector<bool> seen(sample.rows().size());
+  for (const RowIndex row : known.rows) {
+    if (const int place = sample.PlaceOf(row); place >= 0) seen[geometry.first_twins[place]] = true;
+  }
+  std::erase_if(pool, [&](RowIndex row) { return seen[geometry.first_twins[sample.PlaceOf(row)]]; });
   if (sample.whole() || known.answers < kFirstSlowPlan) return pool;
   const absl::flat_hash_set<RowIndex> asked(known.rows.begin(), known.rows.end());
   for (const RowIndex row :
@@ -99,7 +106,7 @@ Plan::Plan(std::shared_ptr<const Geometry> geometry, Knowledge known, const Stra
            const QuestionLoopOptions& options)
     : geometry_(std::move(geometry)),
       known_(std::move(known)),
-      beliefs_(*geometry_, known_, DrawPool(geometry_->sample, known_, Random(options.seed).Fork(~known_.answers))),
+      beliefs_(*geometry_, known_, DrawPool(*geometry_, known_, Random(options.seed).Fork(~known_.answers))),
       situation_{*geometry_, known_, beliefs_, Random(options.seed).Fork(known_.answers)},
       outlook_(strategy.assess(situation_)),
       chooser_(situation_, *outlook_, options.batching),

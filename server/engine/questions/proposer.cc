@@ -21,6 +21,8 @@ constexpr int kAnswersOfActiveAnnotators = 30;
 // A neighborhood is shown by one of its earliest rows.
 constexpr std::size_t kEligibleMembers = 24;
 
+constexpr double kNever = std::numeric_limits<double>::infinity();
+
 class Proposer {
  public:
   Proposer(const ProposalRequest& request, const Sample& sample, const Evidence& evidence, Plan& plan,
@@ -40,17 +42,16 @@ class Proposer {
   std::vector<Question> Propose() {
     FinishRecentRows();
     if (evidence_.error_rate() > 0) CheckDoubtfulRows(evidence_.error_rate(), tuning::kRowDoubt, request_.count);
-    const int surplus = request_.clusters > 0 ? std::ssize(evidence_.neighborhoods()) - request_.clusters : 0;
-    if (surplus > 0)
+    const int surplus =
+        std::min<int>(evidence_.neighborhoods().size(), plan_.known().neighborhoods()) - request_.clusters;
+    if (request_.clusters > 0 && surplus > 0) {
       AskAboutMerges(0, std::max(evidence_.error_rate(), tuning::kSuspectedErrorRate), tuning::kMergeDoubt / 10,
                      surplus);
-    AskAboutMerges(tuning::kLeastMergeOdds / (1 + (evidence_.answers() / tuning::kMergeHalvingAnswers)),
-                   evidence_.error_rate(), tuning::kMergeDoubt, request_.count);
+    }
+    AskAboutMerges(LeastMergeOdds(), evidence_.error_rate(), tuning::kMergeDoubt, request_.count);
     if (OccasionalCheckIsDue()) {
       const int room = Room();
-      if (request_.clusters == 0)
-        AskAboutMerges(std::numeric_limits<double>::infinity(), tuning::kSuspectedErrorRate, tuning::kMergeSuspicion,
-                       1);
+      if (request_.clusters == 0) AskAboutMerges(kNever, tuning::kSuspectedErrorRate, tuning::kMergeSuspicion, 1);
       if (Room() == room) CheckDoubtfulRows(tuning::kSuspectedErrorRate, tuning::kRowSuspicion, 1);
     }
     StartRows();
@@ -61,6 +62,15 @@ class Proposer {
  private:
   int Room() const { return request_.count - static_cast<int>(batch_.questions().size()); }
   int GroupAt(int place) const { return evidence_.neighborhoods()[place].group; }
+
+  // Many clusters have too many pairs to ask about, so merges that come to nothing get a share of the questions.
+  double LeastMergeOdds() const {
+    if (evidence_.fruitless_merges() > tuning::kFreeMerges + (tuning::kMergeShare * evidence_.answers())) return kNever;
+    // Rows that lie far apart can be meant as one cluster, so in time every pair is asked about.
+    const RowIndex count = std::ssize(evidence_.neighborhoods());
+    if (count * (count - 1) <= evidence_.answers()) return 0;
+    return tuning::kLeastMergeOdds / (1 + (evidence_.answers() / tuning::kMergeHalvingAnswers));
+  }
 
   // The most trusted members first.
   std::vector<int> Representatives(int group) const {
@@ -196,7 +206,8 @@ class Proposer {
     const std::vector<RowIndex>& rows = plan_.beliefs().rows();
     for (const int index : plan_.chooser().Choose(Room(), [&](int index) { return Free(rows[index]); }))
       Start(rows[index]);
-    // Only a great many annotators use up a pool before the next plan.
+    // The pool is used up: by a great many annotators, or because only twins of asked rows are left.
+    if (Room() > 0) AskAboutMerges(0, 0, kNever, request_.count);
     for (RowIndex row = 0; Room() > 0 && row < sample_.points().rows(); ++row) {
       if (Free(row)) Start(row);
     }

@@ -62,7 +62,8 @@ struct LoopProgress {
   int answers = 0;
   int neighborhoods = 0;
   RowIndex placed_rows = 0;
-  // The share of rows whose cluster changed over about the last tenth of the answers (at least 10).
+  // The share of rows whose cluster changed over about the last tenth of the answers (10 to 500; skips do
+  // not count). 1 before the first answer.
   double movement = 0;
   // The estimated share of rows that are in the right cluster.
   double accuracy = 0;

@@ -49,12 +49,18 @@ float CalibratingPower(const Plan& plan) {
   constexpr int kRowsThatSuffice = 300;
   const Knowledge& known = plan.known();
   const int rows = static_cast<int>(known.rows.size());
+  // Without its only row, a neighborhood cannot be predicted.
+  std::vector<int> sizes(known.neighborhoods());
+  for (int row = 0; row < rows; ++row) {
+    if (known.NeighborhoodOf(row) >= 0) ++sizes[known.NeighborhoodOf(row)];
+  }
   std::pair<double, float> best = {-1e300, 1};
   for (const float power : {0.4F, 0.55F, 0.75F, 1.0F, 1.3F, 1.7F, 2.2F, 3.0F}) {
     double likelihood = -2 * std::pow(std::log(power), 2);
     for (int row = 0; row < rows; row += 1 + (rows / kRowsThatSuffice)) {
       const int place = known.NeighborhoodOf(row);
-      if (place >= 0) likelihood += std::log(0.01 + Tempered(plan.beliefs().chances().row(row), power, place));
+      if (place >= 0 && sizes[place] > 1)
+        likelihood += std::log(0.01 + Tempered(plan.beliefs().chances().row(row), power, place));
     }
     best = std::max(best, {likelihood, power});
   }
@@ -63,13 +69,19 @@ float CalibratingPower(const Plan& plan) {
 
 double Accuracy(const Plan& plan, RowIndex rows) {
   constexpr RowIndex kRowsThatSuffice = 1000;
+  constexpr double kDoubtWithoutAnswers = 0.35;
+  constexpr double kAnswersToHalveDoubt = 5;
   const RowIndex asked = std::ssize(plan.known().rows);
   const RowIndex judged = std::min(kRowsThatSuffice, std::ssize(plan.beliefs().rows()) - asked);
   const float power = CalibratingPower(plan);
   double unasked = 0;
   for (RowIndex row = asked; row < asked + judged; ++row)
     unasked += Tempered(plan.beliefs().chances().row(row), power, -1) / judged;
-  return ((unasked * (rows - asked)) + ((1 - plan.known().error_rate) * asked)) / rows;
+  // The model cannot know that the clusters it sees are not the ones meant, until answers have borne it out.
+  const double unproven = kDoubtWithoutAnswers / (1 + (std::ssize(plan.known().links) / kAnswersToHalveDoubt));
+  const double placed = std::min<double>(asked, plan.known().links.size());
+  return (1 - unproven) * (1 - plan.known().error_rate / 2) * ((unasked > 0 ? unasked : 1) * (rows - placed) + placed) /
+         rows;
 }
 
 // For each answer that placed its left row, the chance that it is wrong, given the model, the other answers about
@@ -170,9 +182,13 @@ LoopProgress MeasureProgress(Planner& planner) {
     progress.placed_rows += std::ssize(neighborhood.rows);
   }
   const Plan& plan = planner.plan();
-  const int planned = plan.known().answers;
-  const int earlier = PlanSchedule::At(std::max(0, planned - std::clamp(planned / 10, 10, 500))).latest;
-  progress.movement = planned == 0 ? 1 : Movement(planner.PlanAfter(earlier), plan);
+  const std::vector<Answer>& answers = planner.evidence().graph().answers();
+  int earlier = plan.known().answers;
+  for (int window = std::clamp(earlier / 10, 10, 500); window > 0 && earlier > 0;) {
+    window -= answers[--earlier].verdict == Verdict::kSkip ? 0 : 1;
+  }
+  progress.movement =
+      plan.known().links.empty() ? 1 : Movement(planner.PlanAfter(PlanSchedule::At(earlier).latest), plan);
   progress.accuracy = Accuracy(plan, planner.geometry()->sample.points().rows());
   return progress;
 }

@@ -27,6 +27,9 @@ inline constexpr double kBaseMergeOdds = 0.6;
 // The least odds worth a question at first. They have halved after so many answers.
 inline constexpr double kLeastMergeOdds = 0.3;
 inline constexpr double kMergeHalvingAnswers = 50;
+// Merges that come to nothing may take so many questions, and this share of all.
+inline constexpr double kFreeMerges = 8;
+inline constexpr double kMergeShare = 0.15;
 // What an indirect "different" counts for in a Separation, and all of them together.
 inline constexpr double kIndirectDenial = 0.5;
 inline constexpr double kAllIndirectDenials = 1.5;

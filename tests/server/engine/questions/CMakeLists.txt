@@ -1,0 +1,1 @@
+akin_test(questions akin_questions akin_metrics)
