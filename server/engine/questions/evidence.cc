@@ -81,6 +81,10 @@ void Evidence::Add(const Answer& answer) {
     FoundIfDistinct(graph_.node(graph_.LeftNode(index)).group);
   }
   for (int group = first_new_group; group < graph_.groups(); ++group) FoundIfDistinct(group);
+  // Without k, labelled rows say better what the clusters are than a guess at their number.
+  if (options_.clusters == 0 && established_ > 0 && std::ssize(founded_) - UntouchedCount() > 1) {
+    for (int start = 0; start < std::ssize(covered_); ++start) Retire(start);
+  }
   if (implied || founded_.size() != before || all_known_to_differ_ != true) all_known_to_differ_.reset();
 }
 
@@ -136,9 +140,9 @@ void Evidence::FoundIfDistinct(int group) {
   founded_.push_back({Retire(start) ? start : next_id_++, group, node});
   std::ranges::sort(founded_, {}, &Founded::id);
   established_ += established ? 1 : 0;
-  // Without k, labelled rows say better what the clusters are than a guess at their number.
+
   for (int other = std::ssize(covered_) - 1; other >= 0; --other) {
-    if (options_.clusters > 0 ? std::ssize(founded_) > options_.clusters : established && touched > 0) Retire(other);
+    if (options_.clusters > 0 && std::ssize(founded_) > options_.clusters) Retire(other);
   }
   Index();
 }
@@ -176,7 +180,9 @@ int Evidence::patience() const {
 bool Evidence::incomplete() const { return options_.clusters == 0 || std::ssize(founded_) < options_.clusters; }
 
 double Evidence::error_rate() const {
-  return contradictions_ == 0 ? 0 : std::min(0.25, (contradictions_ + 2.0) / (answers() + 20));
+  return contradictions_ == 0
+             ? 0
+             : std::min(0.25, ((tuning::kErrorsPerContradiction * contradictions_) + 2) / (answers() + 20));
 }
 
 bool Evidence::AllKnownToDiffer() const {

@@ -49,7 +49,7 @@ struct Geometry {
   Labels start_labels;
   std::vector<RowIndex> starts;
   // The relative weight of predicting from that clustering rather than from nothing.
-  float start_prior = 1;
+  float start_prior = 3;
 
   static absl::StatusOr<std::shared_ptr<const Geometry>> Learn(std::shared_ptr<const Points> points,
                                                                const QuestionLoopOptions& options, Run& run);

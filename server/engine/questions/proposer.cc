@@ -45,10 +45,13 @@ class Proposer {
     const int surplus =
         std::min<int>(evidence_.neighborhoods().size(), plan_.known().neighborhoods()) - request_.clusters;
     if (request_.clusters > 0 && surplus > 0) {
-      AskAboutMerges(0, std::max(evidence_.error_rate(), tuning::kSuspectedErrorRate), tuning::kMergeDoubt / 10,
+      AskAboutMerges(0, std::max(evidence_.error_rate(), tuning::kSuspectedErrorRate), tuning::kMergeDoubt / 3,
                      surplus);
     }
-    AskAboutMerges(LeastMergeOdds(), evidence_.error_rate(), tuning::kMergeDoubt, request_.count);
+    // A cluster left in two halves doubles the questions about it, so a long campaign can afford to be surer.
+    const double least_doubt =
+        tuning::kMergeDoubt / (1 + std::pow(std::min(evidence_.answers(), 500) / tuning::kMergeDoubtAnswers, 2));
+    AskAboutMerges(LeastMergeOdds(), evidence_.error_rate(), least_doubt, request_.count);
     if (OccasionalCheckIsDue()) {
       const int room = Room();
       if (request_.clusters == 0) AskAboutMerges(kNever, tuning::kSuspectedErrorRate, tuning::kMergeSuspicion, 1);

@@ -34,9 +34,12 @@ inline constexpr double kMergeShare = 0.15;
 inline constexpr double kIndirectDenial = 0.5;
 inline constexpr double kAllIndirectDenials = 1.5;
 
+// Checks bring only some of the wrong answers to light.
+inline constexpr double kErrorsPerContradiction = 1.5;
 // Once answers are known to err: the chance of a wrong place, and the odds of a missed merge, that call for a check.
 inline constexpr double kRowDoubt = 0.15;
 inline constexpr double kMergeDoubt = 0.1;
+inline constexpr double kMergeDoubtAnswers = 100;  // After which the latter has halved.
 // Until then: when occasional checks begin, how many answers lie between the first ones, and what is worth one.
 inline constexpr double kFirstCheck = 26;
 inline constexpr double kCheckEvery = 12;
