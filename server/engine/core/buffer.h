@@ -6,7 +6,7 @@
 
 namespace akin {
 
-// Uninitialized bytes, aligned for any vector. Large ones lie on huge pages, whose first touch costs far less.
+// Uninitialized bytes, aligned for any vector.
 std::shared_ptr<void> AllocateAligned(std::size_t bytes);
 
 // An uninitialized array of plain values from AllocateAligned.

@@ -1,6 +1,5 @@
 #include "server/engine/core/product.h"
 
-#include <omp.h>
 #include <oneapi/dnnl/dnnl.h>
 
 #include <algorithm>
@@ -128,6 +127,9 @@ void DoubleProduct(const ConstRef<double>& left, const ConstRef<double>& right, 
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+// omp.h comes with each compiler, and clang-tidy does not find GCC's.
+extern "C" void omp_set_num_threads(int threads) noexcept;
+
 namespace akin {
 namespace {
 
@@ -169,10 +171,9 @@ void AddPanels(const ConstRef<Scalar>& left, const ConstRef<Scalar>& right, Tran
     MutableRef<Scalar> out_part = out.block(row, column, rows, columns);
     if constexpr (std::is_same_v<Scalar, double>) {
       HWY_DYNAMIC_DISPATCH(DoubleProduct)(left_part, right_part, transposed, scale, out_part);
-    } else if (large) {
-      AddLibraryProduct(left_part, right_part, transposed, scale, out_part);
     } else {
-      HWY_DYNAMIC_DISPATCH(FloatProduct)(left_part, right_part, transposed, scale, out_part);
+      const auto add = large ? AddLibraryProduct : HWY_DYNAMIC_DISPATCH(FloatProduct);
+      add(left_part, right_part, transposed, scale, out_part);
     }
   });
 }

@@ -1,7 +1,6 @@
 #include "server/engine/kmeans/stand_ins.h"
 
 #include <algorithm>
-#include <cmath>
 #include <optional>
 #include <utility>
 
@@ -38,10 +37,20 @@ absl::StatusOr<Solution> StandIns::Polish(const std::vector<Solution>& leaders, 
 }
 
 void OfferSolution(Solution solution, std::size_t capacity, std::vector<Solution>& leaders) {
-  const auto same = [&](const Solution& other) {
-    return std::abs(other.objective - solution.objective) <= 1e-6 * solution.objective;
+  // Variants of one solution would crowd out the others, one of which may do better on all rows.
+  constexpr double kAlike = 0.01;
+  const Tiles<double> centers(solution.centers);
+  Matrix distances(solution.centers.rows(), solution.centers.rows());
+  const auto alike = [&](const Solution& other) {
+    SquaredDistances(other.centers, centers.view(), distances);
+    const double apart = distances.rowwise().minCoeff().dot(other.weights) +
+                         distances.colwise().minCoeff().dot(solution.weights.transpose());
+    return apart <= kAlike * solution.objective;
   };
-  if (std::ranges::any_of(leaders, same)) return;
+  if (leaders.size() == capacity && solution.objective >= leaders.back().objective) return;
+  const auto as_good = [&](const Solution& other) { return other.objective <= solution.objective && alike(other); };
+  if (std::ranges::any_of(leaders, as_good)) return;
+  std::erase_if(leaders, [&](const Solution& other) { return other.objective > solution.objective && alike(other); });
   const auto place = std::ranges::upper_bound(leaders, solution.objective, {}, &Solution::objective);
   leaders.insert(place, std::move(solution));
   if (leaders.size() > capacity) leaders.pop_back();

@@ -33,7 +33,8 @@ class StandIns {
   std::unique_ptr<const PackedRows> packed_;
 };
 
-// Puts `solution` in its place among `leaders`, best first, unless it is there already. Keeps at most `capacity`.
+// Puts `solution` in its place among `leaders`, best first, and keeps at most `capacity`. Of solutions with nearly the
+// same centers, only the best stays.
 void OfferSolution(Solution solution, std::size_t capacity, std::vector<Solution>& leaders);
 
 }  // namespace akin

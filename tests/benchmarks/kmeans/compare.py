@@ -46,9 +46,9 @@ def mixture(rows: int, columns: int, groups: int) -> np.ndarray:
 
 
 def fit(model: KMeans, values: Any) -> tuple[float, float]:
-    started = time.perf_counter()
+    started = time.process_time()
     model.fit(values)
-    return time.perf_counter() - started, model.inertia_
+    return time.process_time() - started, model.inertia_
 
 
 def report(name: str, ours: Any, peer: tuple[float, float] | None = None) -> None:
