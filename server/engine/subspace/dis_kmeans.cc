@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "proto/status/macros.h"
+#include "server/engine/core/distance.h"
 #include "server/engine/core/product.h"
 #include "server/engine/core/random.h"
 #include "server/engine/subspace/alternation.h"
@@ -24,8 +25,9 @@ absl::Status CheckDisKMeansOptions(const DisKMeansOptions& options) {
     return absl::InvalidArgumentError("lambda must be from 1e-8 to 1e6.");
   }
   const auto usable = [](double width) { return width == 0 || (width >= 1e-6 && width <= 1e3); };
-  if (options.widths.empty() || options.widths.size() > 8 || !std::ranges::all_of(options.widths, usable)) {
-    return absl::InvalidArgumentError("Give 1 to 8 kernel widths, each from 1e-6 to 1000, or 0 for a linear kernel.");
+  if (options.widths.size() > 8 || !std::ranges::all_of(options.widths, usable)) {
+    return absl::InvalidArgumentError(
+        "Give at most 8 kernel widths, each from 1e-6 to 1000, or 0 for a linear kernel.");
   }
   if (options.landmarks < 2 || options.landmarks > 1000) {
     return absl::InvalidArgumentError("The number of landmarks must be from 2 to 1000.");
@@ -76,6 +78,7 @@ absl::StatusOr<DisKMeansClustering> WithLinearKernel(const Points& points, const
   DisKMeansClustering result;
   ASSIGN_OR_RETURN(const Alternation found, AlternateWithMix(rows, KernelMix(rows, {rows.cols()}, options.lambda),
                                                              std::move(start), options.subspace, result, run));
+  result.widths = options.widths;
   ASSIGN_OR_RETURN(static_cast<SubspaceClustering&>(result), FinishLinear(points, data.pca, found, run));
   return result;
 }
@@ -95,10 +98,22 @@ void SampleForKernels(ReducedRows& data, SubspaceOptions& options) {
   }
 }
 
+// The narrowest reaches about an eighth of a cluster. One that reached only a few rows would explain any clusters of
+// a few rows perfectly, and the likelihood would choose those.
+std::vector<double> SuitableWidths(const FloatMatrix& landmarks, int clusters) {
+  FloatMatrix distances = SquaredDistances(landmarks, landmarks);
+  const Eigen::Index rank = std::min(landmarks.rows() - 1, std::max<Eigen::Index>(5, landmarks.rows() / 8 / clusters));
+  for (auto row : distances.rowwise()) std::nth_element(row.begin(), row.begin() + rank, row.end());
+  const double narrowest = std::max<double>(1e-3, distances.col(rank).mean());
+  return {0, narrowest, 3 * narrowest, 9 * narrowest};
+}
+
 absl::StatusOr<DisKMeansClustering> WithKernels(const Points& points, ReducedRows data, DisKMeansOptions options,
                                                 Run& run) {
   SampleForKernels(data, options.subspace);
   const std::vector<RowIndex> landmarks = Random(options.subspace.seed + 1).Sample(data.rows.rows(), options.landmarks);
+  if (options.widths.empty())
+    options.widths = SuitableWidths(data.rows(landmarks, Eigen::all), options.subspace.clusters);
   const int components = std::max<int>(options.subspace.clusters, std::min<RowIndex>(50, data.rows.rows() / 4));
   ASSIGN_OR_RETURN(KernelMap map,
                    KernelMap::Fit(data.rows, data.rows(landmarks, Eigen::all), options.widths, components, run));
@@ -110,6 +125,7 @@ absl::StatusOr<DisKMeansClustering> WithKernels(const Points& points, ReducedRow
   DisKMeansClustering result;
   ASSIGN_OR_RETURN(const Alternation found, AlternateWithMix(rows, KernelMix(rows, columns, options.lambda),
                                                              std::move(start), options.subspace, result, run));
+  result.widths = options.widths;
   map.basis = found.basis.cast<float>();
 
   // Principal components are uncorrelated, so least squares takes them one at a time.

@@ -32,7 +32,7 @@ absl::StatusOr<std::vector<double>> KernelWidthsOf(const v1::DisKMeansOptions& m
   using Message = v1::DisKMeansOptions;
   std::vector<double> given(message.widths().begin(), message.widths().end());
   if (given.empty()) {
-    if (message.kernel() == Message::KERNEL_MIX) return std::vector{0.0, 0.1, 0.4, 1.6};
+    if (message.kernel() == Message::KERNEL_MIX) return given;
     return std::vector{message.kernel() == Message::KERNEL_GAUSSIAN ? 1.0 : 0.0};
   }
   if (message.kernel() == Message::KERNEL_LINEAR ||
@@ -77,11 +77,11 @@ absl::StatusOr<Findings> RunDisKMeans(const MethodInput& input, const v1::DisKMe
   ASSIGN_OR_RETURN(const DisKMeansClustering found, DisKMeans(input.points(), chosen, run));
   ASSIGN_OR_RETURN(Findings findings, SubspaceFindings(input, static_cast<const SubspaceClustering&>(found)));
   if (options.lambda() == 0) findings.report.add_notes(fmt::format("lambda was tuned to {:.3g}.", found.lambda));
-  if (chosen.widths.size() > 1) {
-    findings.report.add_notes(fmt::format("The kernels of widths {} have the shares {:.3f}.",
-                                          fmt::join(chosen.widths, ", "), fmt::join(found.mix, ", ")));
+  if (found.widths.size() > 1) {
+    findings.report.add_notes(fmt::format("The kernels of widths {:.3g} have the shares {:.3f}.",
+                                          fmt::join(found.widths, ", "), fmt::join(found.mix, ", ")));
   }
-  if (chosen.widths != std::vector{0.0}) {
+  if (found.widths != std::vector{0.0}) {
     findings.report.add_notes("The projection is the linear map that comes nearest to the kernel's.");
   }
   return findings;

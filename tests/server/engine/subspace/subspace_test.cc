@@ -41,7 +41,7 @@ const NamedMethod kMethods[] = {
     {"embedded", [](auto& points, auto& options, auto& run) { return DiscriminativeEmbedded(points, {options}, run); }},
     DisKMeansWith("dis", {0}),
     DisKMeansWith("gaussian", {1}),
-    DisKMeansWith("mix", {0, 0.4, 1.6}),
+    DisKMeansWith("mix", {}),
 };
 
 double KMeansRecovery(const Points& points, int clusters) {
@@ -215,7 +215,7 @@ TEST(SubspaceTest, KernelMixSeparatesRingsAndDropsTheLinearKernel) {
   const Dense points(rows);
   akin::Run run;
   EXPECT_LT(KMeansRecovery(points, 2), 0.2);
-  const auto found = Must(DisKMeans(points, {.subspace = {.clusters = 2}, .widths = {0, 0.1, 0.4, 1.6}}, run));
+  const auto found = Must(DisKMeans(points, {.subspace = {.clusters = 2}, .widths = {}}, run));
   EXPECT_EQ(Recovery(found.assignments.labels, 2), 1);
   EXPECT_LT(found.mix[0], 0.01);
   EXPECT_NEAR(found.mix[0] + found.mix[1] + found.mix[2] + found.mix[3], 1, 1e-9);
