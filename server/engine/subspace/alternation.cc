@@ -77,9 +77,8 @@ absl::StatusOr<Labels> StartingLabels(const FloatMatrix& rows, Eigen::Index lead
   if (!options.initial_labels.empty()) return options.initial_labels;
   FloatMatrix start = rows.leftCols(leading);
   if (!HasDistinctRows(start, options.clusters)) start = rows;
-  ASSIGN_OR_RETURN(CenterClustering found,
-                   KMeans(DensePoints<float>(std::move(start)),
-                          {.clusters = options.clusters, .seed = options.seed, .restarts = options.restarts}, run));
+  ASSIGN_OR_RETURN(CenterClustering found, FreshKMeans(DensePoints<float>(std::move(start)), options.clusters,
+                                                       options.restarts, options.seed, run));
   return std::move(found.assignments.labels);
 }
 

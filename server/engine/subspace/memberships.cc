@@ -1,5 +1,6 @@
 #include "server/engine/subspace/memberships.h"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -8,7 +9,7 @@
 #include "server/engine/core/parallel.h"
 #include "server/engine/core/product.h"
 #include "server/engine/core/random.h"
-#include "server/engine/kmeans/kmeans.h"
+#include "server/engine/kmeans/problem.h"
 
 namespace akin {
 namespace {
@@ -26,8 +27,7 @@ class Hard final : public Memberships {
                      KMeans(points, {.clusters = clusters_, .initial_centers = Means(projected).means}, run));
     if (Adopt(std::move(next.assignments.labels))) return true;
     // Clusters that are merged or split in error hold each other in place, but the subspace may show it.
-    ASSIGN_OR_RETURN(CenterClustering fresh,
-                     KMeans(points, {.clusters = clusters_, .seed = random_(), .restarts = restarts_}, run));
+    ASSIGN_OR_RETURN(CenterClustering fresh, FreshKMeans(points, clusters_, restarts_, random_(), run));
     if (fresh.objective >= (1 - kNotable) * next.objective) return false;
     labels_ = std::move(fresh.assignments.labels);
     return true;
@@ -107,6 +107,21 @@ class Soft final : public Memberships {
 };
 
 }  // namespace
+
+absl::StatusOr<CenterClustering> FreshKMeans(const DensePoints<float>& points, int clusters, int restarts,
+                                             std::uint64_t seed, Run& run) {
+  const RowIndex sample_rows = std::max<RowIndex>(20000, RowIndex{100} * clusters);
+  KMeansOptions options{.clusters = clusters, .seed = seed, .restarts = restarts};
+  if (points.rows() <= 2 * sample_rows) return KMeans(points, options, run);
+  const DensePoints<float> sample(points.values()(Random(seed).Sample(points.rows(), sample_rows), Eigen::all));
+  // A sample can miss a small, far cluster, which k-means++ on all rows would not. So that is tried too.
+  ASSIGN_OR_RETURN(CenterClustering plain, KMeans(points, {.clusters = clusters, .seed = seed}, run));
+  if (CountDistinctRows(sample, {}, clusters) < clusters) return plain;
+  ASSIGN_OR_RETURN(const CenterClustering sampled, KMeans(sample, options, run));
+  options.initial_centers = sampled.centers;
+  ASSIGN_OR_RETURN(CenterClustering refined, KMeans(points, options, run));
+  return std::move(refined.objective < plain.objective ? refined : plain);
+}
 
 std::unique_ptr<Memberships> HardMemberships(Labels start, const SubspaceOptions& options) {
   return std::make_unique<Hard>(std::move(start), options);

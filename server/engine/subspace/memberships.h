@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "server/engine/core/run.h"
+#include "server/engine/kmeans/kmeans.h"
 #include "server/engine/subspace/scatter.h"
 #include "server/engine/subspace/subspace.h"
 
@@ -19,6 +20,10 @@ class Memberships {
   // Lowers the within-cluster scatter of `projected`, and returns whether that changed anything of note.
   virtual absl::StatusOr<bool> Improve(const FloatMatrix& projected, Run& run) = 0;
 };
+
+// k-means from the best of `restarts` starts, which on large data compete on a sample.
+absl::StatusOr<CenterClustering> FreshKMeans(const DensePoints<float>& points, int clusters, int restarts,
+                                             std::uint64_t seed, Run& run);
 
 // Each row is in one cluster, and moves by k-means.
 std::unique_ptr<Memberships> HardMemberships(Labels start, const SubspaceOptions& options);

@@ -24,6 +24,8 @@ SubspaceOptions SubspaceOptionsOf(const MethodInput& input, const Message& messa
 
 LdaKMeansOptions DiscriminantOptionsOf(const MethodInput& input, const v1::DiscriminantOptions& message) {
   LdaKMeansOptions options{.subspace = SubspaceOptionsOf(input, message)};
+  // A discriminant subspace deepens whatever local optimum it is given, so more starts pay here.
+  if (!message.has_restarts()) options.subspace.restarts = 30;
   if (message.has_ridge()) options.ridge = message.ridge();
   return options;
 }

@@ -27,7 +27,7 @@ struct NamedMethod {
   std::function<Found(const Points&, const SubspaceOptions&, akin::Run&)> find;
 };
 
-NamedMethod DisKMeansWith(std::string name, std::vector<double> widths) {
+NamedMethod DisKMeansWith(std::string name, const std::vector<double>& widths) {
   return {std::move(name), [widths](const Points& points, const SubspaceOptions& options, akin::Run& run) -> Found {
             return DisKMeans(points, {.subspace = options, .widths = widths, .landmarks = 100}, run);
           }};
@@ -185,6 +185,17 @@ TEST(SubspaceTest, SpecialCasesOfDiscriminativeEmbeddedAreTheMethodsThatTheyName
 
   EXPECT_LT(MeasureAgreement(adr.assignments.labels, two_steps.assignments.labels).ari, 0.99);
   EXPECT_LT(MeasureAgreement(adr.assignments.labels, asi.assignments.labels).ari, 0.99);
+}
+
+TEST(SubspaceTest, TinyFarClusterOfLargeDataIsFoundThoughTheSampleMayMissIt) {
+  Matrix rows = PlantedClusters(100000, 3, 2, 10, 17);
+  rows(77, 2) = 1e4;
+  akin::Run run;
+  for (const std::uint64_t seed : {1, 2, 3}) {
+    const Labels labels = Must(Adr(Dense(rows), {.clusters = 3, .seed = seed, .restarts = 2}, run)).assignments.labels;
+    EXPECT_EQ(std::ranges::count(labels, labels[77]), 1);
+    EXPECT_GT(Recovery(labels, 2), 0.999);
+  }
 }
 
 TEST(SubspaceTest, AsiReadsTheNumberOfClustersFromTheSpectrum) {
