@@ -1,5 +1,6 @@
 #include "client/results.h"
 
+#include "akin/v1/layout.grpc.pb.h"
 #include "akin/v1/result.grpc.pb.h"
 #include "client/internal/calls.h"
 #include "client/internal/file_reader.h"
@@ -106,6 +107,19 @@ absl::StatusOr<std::vector<v1::FeatureWeight>> Results::FeatureWeights(const std
 
 absl::StatusOr<v1::HubnessReport> Results::Hubness(const v1::MeasureHubnessRequest& request) const {
   return internal::Call(internal::Unhurried(connection_), &ResultStub::MeasureHubness, request);
+}
+
+absl::StatusOr<v1::Layout> Results::Layout(const v1::StreamLayoutRequest& request) const {
+  v1::Layout all;
+  RETURN_IF_ERROR(internal::Retries(connection_).Run([&] {
+    all.Clear();
+    return internal::ReadStream(connection_, &v1::LayoutService::Stub::StreamLayout, request,
+                                [&](const v1::Layout& part) {
+                                  all.MergeFrom(part);
+                                  return absl::OkStatus();
+                                });
+  }));
+  return all;
 }
 
 absl::Status Results::Export(const v1::ExportResultRequest& request,

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "akin/v1/layout.pb.h"
 #include "akin/v1/result.pb.h"
 #include "client/connection.h"
 #include "client/input.h"
@@ -42,6 +43,9 @@ class Results {
   // Passes `write` the bytes of a file with a line for each row, in order and each once.
   absl::Status Export(const v1::ExportResultRequest& request,
                       const std::function<absl::Status(std::string_view)>& write) const;
+
+  // Two coordinates for each row of a result, a dataset or a campaign.
+  absl::StatusOr<v1::Layout> Layout(const v1::StreamLayoutRequest& request) const;
 
   // Places any number of new rows in the result's clusters, and stores nothing.
   absl::StatusOr<v1::Assignments> Predict(const std::string& name, const Input& input) const;

@@ -3,6 +3,7 @@
 
 #include <thread>
 
+#include "client/cli/cluster_plot.h"
 #include "client/cli/data_flags.h"
 #include "client/cli/output.h"
 #include "client/cli/respondent.h"
@@ -17,6 +18,7 @@ constexpr int64_t kNoLimit = std::numeric_limits<int64_t>::max();
 struct AskFlags {
   NewCampaignFlags fresh;
   OutFlags out;
+  PlotFlag plot;
   std::string annotator;
   int64_t questions = kNoLimit;
   bool jsonl = false;
@@ -27,6 +29,7 @@ struct AskFlags {
     command.Text("--annotator NAME", "Who answers (default: your login name)", annotator);
     fresh.Declare(command, "A file, datasets/ID, or campaigns/ID to go on with");
     out.Declare(command);
+    plot.Declare(command);
   }
 };
 
@@ -95,9 +98,10 @@ absl::Status AskQuestions(const client::Annotator& annotator, Respondent& respon
 }
 
 absl::Status ReportClusters(const AskFlags& flags, Session& session, const std::string& campaign) {
-  if (flags.jsonl && flags.out.path.empty()) return absl::OkStatus();
+  if (flags.jsonl && flags.out.path.empty() && flags.plot.path.empty()) return absl::OkStatus();
   ASSIGN_OR_RETURN(const v1::Result result, session.campaigns().Clustering(campaign));
   RETURN_IF_ERROR(flags.out.Export(session, result.name()));
+  RETURN_IF_ERROR(flags.plot.Draw(session, result));
   if (flags.jsonl) return absl::OkStatus();
   Print("");
   RETURN_IF_ERROR(PrintSummary(session, result));
@@ -111,6 +115,7 @@ absl::Status RunAsk(const AskFlags& flags, Session& session) {
   std::vector<client::File> inputs = flags.fresh.data.file.Files();
   inputs.push_back({flags.fresh.features.options.word_vectors()});
   RETURN_IF_ERROR(flags.out.Check(inputs));
+  RETURN_IF_ERROR(flags.plot.Check(inputs, flags.out));
   ASSIGN_OR_RETURN(const v1::Campaign campaign, OpenCampaign(flags.fresh, session));
   Notice(fmt::format("Asking in {}, on {}.", campaign.name(), campaign.dataset()));
 
@@ -128,6 +133,7 @@ absl::Status RunAsk(const AskFlags& flags, Session& session) {
   std::vector<std::string> words = flags.out.Words();
   words.insert(words.begin(), {"ask", campaign.name()});
   if (!flags.annotator.empty()) words.insert(words.end(), {"--annotator", flags.annotator});
+  if (!flags.plot.path.empty()) words.insert(words.end(), {"--plot", flags.plot.path});
   if (flags.jsonl) words.emplace_back("--jsonl");
   if (!status.ok() && flags.questions != kNoLimit)
     words.insert(words.end(), {"--questions", std::to_string(remaining)});

@@ -1,3 +1,4 @@
+#include "client/cli/cluster_plot.h"
 #include "client/cli/data_flags.h"
 #include "client/cli/json.h"
 #include "client/cli/output.h"
@@ -11,6 +12,7 @@ struct ClusterFlags {
   DataFlags data;
   FeatureFlags features;
   OutFlags out;
+  PlotFlag plot;
   v1::Job job;
   std::string init;
   std::string constraints;
@@ -43,6 +45,7 @@ struct ClusterFlags {
     command.Switch("--keep", "Leave the dataset, job and result stored", keep);
     command.Under("Output").Switch("--json", "Print one JSON object, not a summary", json);
     out.Declare(command);
+    plot.Declare(command);
     data.Declare(command);
     features.Declare(command);
   }
@@ -76,11 +79,13 @@ absl::Status RunCluster(const ClusterFlags& flags, Session& session) {
   std::vector<client::File> inputs = flags.data.file.Files();
   inputs.insert(inputs.end(), {{flags.init}, {flags.constraints}, {flags.features.options.word_vectors()}});
   RETURN_IF_ERROR(flags.out.Check(inputs));
+  RETURN_IF_ERROR(flags.plot.Check(inputs, flags.out));
 
   ASSIGN_OR_RETURN(const v1::Job job, RunJob(flags, session));
   ASSIGN_OR_RETURN(const v1::Result result, flags.at > 0 ? session.results().Derive(job.result(), flags.at)
                                                          : session.results().Get(job.result()));
   RETURN_IF_ERROR(flags.out.Export(session, result.name()));
+  RETURN_IF_ERROR(flags.plot.Draw(session, result));
   if (flags.json) {
     PrintRaw(fmt::format("{{\"compute_seconds\": {}, \"kept\": {}, {}\n", job.compute_seconds(), flags.keep,
                          ToJson(result).substr(1)));

@@ -1,10 +1,9 @@
 #include "client/cli/plot.h"
 
-#include <absl/strings/str_replace.h>
-
 #include <algorithm>
 #include <cmath>
 
+#include "client/cli/svg.h"
 #include "client/cli/terminal.h"
 
 namespace akin::cli {
@@ -17,25 +16,16 @@ constexpr double kTop = 66;
 constexpr double kLegendTop = kTop + kPanelHeight + 62;
 constexpr double kLegendStep = 20;
 
-std::string SvgText(double x, double y, std::string_view anchor, std::string_view text, int size = 12) {
-  const std::string escaped = absl::StrReplaceAll(OneLine(text, 120), {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}});
-  return fmt::format(R"(<text x="{:.1f}" y="{:.1f}" text-anchor="{}" font-size="{}">{}</text>)"
-                     "\n",
-                     x, y, anchor, size, escaped);
-}
-
 std::string SvgLine(const std::string& points, std::string_view style) {
   return fmt::format(R"(<polyline points="{}" fill="none" {}/>)"
                      "\n",
                      points, style);
 }
 
-// Okabe and Ito's colors, which color-blind readers can tell apart.
 std::string CurveStyle(size_t index) {
-  constexpr std::array kColors = {"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"};
   constexpr std::array kDashes = {"none", "6 3", "2 3", "9 3 2 3"};
-  return fmt::format(R"(stroke="{}" stroke-dasharray="{}" stroke-width="2")", kColors[index % kColors.size()],
-                     kDashes[index / kColors.size() % kDashes.size()]);
+  return fmt::format(R"(stroke="{}" stroke-dasharray="{}" stroke-width="2")", kPlotColors[index % kPlotColors.size()],
+                     kDashes[index / kPlotColors.size() % kDashes.size()]);
 }
 
 // 1, 2 or 5 times a power of ten, for at most six steps.
@@ -86,20 +76,14 @@ std::string Panel(size_t score, const std::vector<int64_t>& questions, const std
 std::string PlotCurves(const std::string& title, const std::vector<int64_t>& questions,
                        const std::vector<Curve>& curves) {
   const double width = kScoreNames.size() * (kPanelWidth + kMargin) + kMargin / 2;
-  std::string svg = fmt::format(
-      R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1}" viewBox="0 0 {0} {1}" font-family="sans-serif">)"
-      "\n"
-      R"(<rect width="100%" height="100%" fill="white"/>)"
-      "\n",
-      width, kLegendTop + kLegendStep * curves.size());
-  svg += SvgText(kMargin, 26, "start", title, 16);
+  std::string svg = SvgText(kMargin, 26, "start", title, 16);
   for (size_t score = 0; score < kScoreNames.size(); ++score) svg += Panel(score, questions, curves);
   for (size_t index = 0; index < curves.size(); ++index) {
     const double y = kLegendTop + kLegendStep * index;
     svg += SvgLine(fmt::format("{0},{2} {1},{2}", kMargin, kMargin + 30, y - 4), CurveStyle(index));
     svg += SvgText(kMargin + 38, y, "start", curves[index].name);
   }
-  return svg + "</svg>\n";
+  return SvgDocument(width, kLegendTop + kLegendStep * curves.size(), svg);
 }
 
 }  // namespace akin::cli

@@ -61,9 +61,9 @@ struct Server::Parts {
   Campaigns campaigns;
   Jobs jobs;
   TaskQueue stream_workers{kMaxStreamThreads, TaskQueue::Priority::kInteractive};
-  std::array<std::unique_ptr<grpc::Service>, 4> services = {
+  std::array<std::unique_ptr<grpc::Service>, 5> services = {
       MakeDatasetService(datasets), MakeJobService(jobs, stream_workers), MakeResultService(results, stream_workers),
-      MakeCampaignService(campaigns, stream_workers)};
+      MakeCampaignService(campaigns, stream_workers), MakeLayoutService(datasets, results, campaigns)};
   std::unique_ptr<grpc::Server> grpc;
   std::string address;
 };

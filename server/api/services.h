@@ -19,5 +19,6 @@ std::unique_ptr<grpc::Service> MakeDatasetService(Datasets& datasets);
 std::unique_ptr<grpc::Service> MakeJobService(Jobs& jobs, TaskQueue& workers);
 std::unique_ptr<grpc::Service> MakeResultService(Results& results, TaskQueue& workers);
 std::unique_ptr<grpc::Service> MakeCampaignService(Campaigns& campaigns, TaskQueue& workers);
+std::unique_ptr<grpc::Service> MakeLayoutService(Datasets& datasets, Results& results, Campaigns& campaigns);
 
 }  // namespace akin

@@ -5,7 +5,9 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -36,6 +38,8 @@ struct MethodInput {
 struct MethodTraits {
   bool chooses_clusters = false;
   bool takes_weights = false;
+  // May fill in feature options that the job leaves open, and then returns a note that says so.
+  std::optional<std::string> (*choose_features)(const StoredTable&, v1::FeatureOptions&) = nullptr;
 };
 
 // A row of the method table.

@@ -4,7 +4,9 @@
 #include <ranges>
 
 #include "server/jobs/method.h"
+#include "server/jobs/methods/automatic.h"
 #include "server/jobs/methods/constrained.h"
+#include "server/jobs/methods/graphs.h"
 #include "server/jobs/methods/hubs.h"
 #include "server/jobs/methods/kmeans.h"
 #include "server/jobs/methods/subspace.h"
@@ -15,7 +17,10 @@ namespace akin {
 std::span<const Method> Methods() {
   constexpr MethodTraits kChoosesAndWeighs = {.chooses_clusters = true, .takes_weights = true};
   static const std::vector<Method> methods = {
-      {"auto", "The best clustering that Akin can find with no help.", kChoosesAndWeighs, RunAuto},
+      {"auto",
+       "The best clustering that Akin can find with no help.",
+       {.chooses_clusters = true, .takes_weights = true, .choose_features = ChooseTextModel},
+       RunAuto},
       {"kmeans", "Greedy k-means++, then Lloyd's iterations.", kChoosesAndWeighs, RunKMeans},
       {"kmeans-search", "An evolutionary search for the lowest sum of squares.", kChoosesAndWeighs, RunKMeansSearch},
       {"global-kmeans", "Solves each k in turn, trying rows as the next center.", kChoosesAndWeighs, RunGlobalKMeans},
@@ -24,6 +29,8 @@ std::span<const Method> Methods() {
       {"dc-incremental", "Solves each k in turn by smoothing and L-BFGS.", kChoosesAndWeighs, RunDcIncremental},
       {"partial-merge", "k-means in one pass and bounded memory.", {.takes_weights = true}, RunPartialMerge},
       {"minkowski", "k-medians, or k-means under any Minkowski distance.", {.takes_weights = true}, RunMinkowski},
+      {"spectral", "k-means on the eigenvectors of the neighbor graph.", {}, RunSpectral},
+      {"consensus", "The clusters that an ensemble of methods agrees on.", {}, RunConsensus},
       {"guided", "The model of campaigns, on given constraints.", {.chooses_clusters = true}, RunGuided},
       {"cop-kmeans", "k-means that keeps every constraint, or names the clash.", {}, RunCopKMeans},
       {"pck-means", "k-means with a penalty for each broken constraint.", {}, RunPckMeans},

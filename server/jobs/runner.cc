@@ -70,7 +70,11 @@ absl::StatusOr<JobOutcome> JobRunner::Compute(const v1::Job& job, Run& run) cons
 
   const auto started = std::chrono::steady_clock::now();
   RETURN_IF_ERROR(run.Checkpoint("preparing features", 0, 1));
-  ASSIGN_OR_RETURN(const Featurized data, Featurize(datasets_, table, job.features(), job.seed(), run));
+  v1::FeatureOptions features = job.features();
+  const auto choose_features = method->traits.choose_features;
+  const std::optional<std::string> feature_note =
+      choose_features != nullptr ? choose_features(*table, features) : std::nullopt;
+  ASSIGN_OR_RETURN(const Featurized data, Featurize(datasets_, table, features, job.seed(), run));
   const std::vector<double> weights = ReadWeights(*table);
   ASSIGN_OR_RETURN(
       Findings findings,
@@ -78,6 +82,7 @@ absl::StatusOr<JobOutcome> JobRunner::Compute(const v1::Job& job, Run& run) cons
   JobOutcome outcome;
   outcome.compute_seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
 
+  if (feature_note) findings.report.add_notes(*feature_note);
   findings.report.set_source(job.name());
   findings.report.set_method(job.method());
   ASSIGN_OR_RETURN(outcome.draft, ResultDraft::Make(files_, data, findings, run));

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "server/engine/constraints/metric_model.h"
+#include "server/engine/graph/neighbor_model.h"
 #include "server/engine/hubness/weighted_model.h"
 #include "server/engine/kmeans/center_model.h"
 #include "server/engine/kmeans/minkowski.h"
@@ -45,6 +46,7 @@ absl::StatusOr<std::shared_ptr<const Model>> LoadModel(const stored::Parameters&
   if (parameters.kind == kCenterModelKind) return LoadCenterModel(parameters);
   if (parameters.kind == kMetricModelKind) return LoadMetricModel(parameters);
   if (parameters.kind == kMinkowskiModelKind) return LoadMinkowskiModel(parameters);
+  if (parameters.kind == kNeighborModelKind) return LoadNeighborModel(parameters);
   if (parameters.kind == kQuestionModelKind) return LoadQuestionModel(parameters);
   if (parameters.kind == kSubspaceModelKind) return LoadSubspaceModel(parameters);
   if (parameters.kind == kWeightedModelKind) return LoadWeightedModel(parameters);

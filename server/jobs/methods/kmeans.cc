@@ -35,12 +35,6 @@ absl::StatusOr<Matrix> ReadCenters(const MethodInput& input, std::string_view da
 
 }  // namespace
 
-absl::StatusOr<Findings> RunAuto(const MethodInput& input, const v1::AutoOptions& /*options*/, Run& run) {
-  ASSIGN_OR_RETURN(Findings findings, RunKMeansSearch(input, {}, run));
-  findings.report.add_notes("auto ran kmeans-search.");
-  return findings;
-}
-
 absl::StatusOr<Findings> RunKMeans(const MethodInput& input, const v1::KMeansOptions& options, Run& run) {
   KMeansOptions kmeans{.seed = input.seed, .weights = input.weights};
   if (options.has_max_iterations()) kmeans.max_iterations = options.max_iterations();

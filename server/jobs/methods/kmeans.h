@@ -5,7 +5,6 @@
 
 namespace akin {
 
-absl::StatusOr<Findings> RunAuto(const MethodInput& input, const v1::AutoOptions& options, Run& run);
 absl::StatusOr<Findings> RunKMeans(const MethodInput& input, const v1::KMeansOptions& options, Run& run);
 absl::StatusOr<Findings> RunKMeansSearch(const MethodInput& input, const v1::KMeansSearchOptions& options, Run& run);
 absl::StatusOr<Findings> RunPartialMerge(const MethodInput& input, const v1::PartialMergeOptions& options, Run& run);
