@@ -29,7 +29,7 @@ struct Dots {
 // Past the fixed colors, each hue lies a golden angle from the last.
 std::string ClusterColor(int id) {
   if (id < std::ssize(kPlotColors)) return kPlotColors[id];
-  const auto channel = [&](double phase) { return std::lround(140 + (90 * std::cos((2.39996 * id) + phase))); };
+  const auto channel = [&](double phase) { return std::lround(120 - (90 * std::cos((2.39996 * id) + phase))); };
   return fmt::format("#{:02x}{:02x}{:02x}", channel(0), channel(2.0944), channel(4.1888));
 }
 

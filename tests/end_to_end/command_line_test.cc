@@ -67,6 +67,21 @@ class CommandLineTest : public testing::Test {
   std::string out = scratch.path() / "out.csv";
 };
 
+TEST_F(CommandLineTest, PlotDrawsEachRowAndAKeyForEachCluster) {
+  const std::string plot = scratch.path() / "plot.svg";
+  for (const Words& words : {Words{"cluster", blobs, "-k", "2", "--plot", plot},
+                             Words{"ask", NewCampaign(), "--jsonl", "--questions", "0", "--plot", plot}}) {
+    Akin(words);
+    const std::string svg = Contents(plot);
+    int dots = 0;
+    for (size_t at = svg.find("<circle"); at != std::string::npos; at = svg.find("<circle", at + 1)) ++dots;
+    EXPECT_EQ(dots, 60 + 2) << words[0];
+    EXPECT_THAT(svg, HasSubstr("1 (30 rows)"));
+    std::filesystem::remove(plot);
+  }
+  EXPECT_THAT(Try({"cluster", blobs, "--plot", out}).err, HasSubstr("ends in .svg"));
+}
+
 TEST_F(CommandLineTest, ClusterFindsTheBlobsAndLeavesNothingStored) {
   const std::string json =
       Akin({"cluster", blobs, "-k", "2", "--id", "name", "--label", "kind", "--json", "--out", out});

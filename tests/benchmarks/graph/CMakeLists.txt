@@ -1,0 +1,2 @@
+add_executable(neighbors_benchmark EXCLUDE_FROM_ALL neighbors_benchmark.cc)
+target_link_libraries(neighbors_benchmark PRIVATE akin_graph fmt::fmt)

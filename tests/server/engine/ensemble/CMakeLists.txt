@@ -1,0 +1,1 @@
+akin_test(ensemble akin_ensemble akin_kmeans akin_metrics)

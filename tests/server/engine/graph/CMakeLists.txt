@@ -1,0 +1,1 @@
+akin_test(graph akin_graph akin_metrics)
