@@ -29,7 +29,7 @@ struct Effort {
 
 // 40 + 10k + k^2 children, or as many as a fixed amount of work allows. Fewer children each replace more centers.
 Effort PlanEffort(const PackedRows& rows, int clusters, double effort) {
-  constexpr double kWork = 7e8;
+  constexpr double kWork = 1.2e9;
   constexpr double kFewestChildren = 4;
   const double pass = clusters * rows.PassCost();
   const double wanted = 40 + ((10.0 + clusters) * clusters);
