@@ -88,7 +88,7 @@ FileWriter::~FileWriter() {
 
 absl::Status FileWriter::Append(std::string_view bytes) {
   constexpr std::int64_t kFlushBytes = 8 << 20;
-  XXH3_64bits_update(checksum_, bytes.data(), bytes.size());
+  if (!deferred_) XXH3_64bits_update(checksum_, bytes.data(), bytes.size());
   while (!bytes.empty()) {
     const ssize_t written = write(descriptor_.get(), bytes.data(), bytes.size());
     if (written < 0 && errno == EINTR) continue;
@@ -107,7 +107,12 @@ absl::Status FileWriter::Append(std::string_view bytes) {
 absl::StatusOr<std::string> FileWriter::Commit() {
   if (fsync(descriptor_.get()) != 0) return FileError("write", path_);
   std::filesystem::path committed = path_;
-  committed += ChecksumSuffix(checksum_);
+  if (deferred_) {
+    ASSIGN_OR_RETURN(const auto written, MappedFile::Open(path_));
+    committed += ChecksumSuffixOfMapping(written->bytes());
+  } else {
+    committed += ChecksumSuffix(checksum_);
+  }
   if (rename(path_.c_str(), committed.c_str()) != 0) return FileError("rename", path_);
   path_ = committed;
   RETURN_IF_ERROR(SyncDirectory(committed.parent_path()));

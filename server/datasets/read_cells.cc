@@ -36,7 +36,11 @@ absl::StatusOr<ReadBatch> ReadChunk(const RecordSource& source, Chunk chunk, std
                                     const CellRules& rules) {
   std::vector<ColumnBuilder> builders;
   builders.reserve(bindings.size());
-  for (const Binding& binding : bindings) builders.emplace_back(*binding.column, rules);
+  constexpr size_t kUsualCellBytes = 8;
+  for (const Binding& binding : bindings) {
+    builders.emplace_back(*binding.column, rules)
+        .Reserve((chunk.end - chunk.begin) / (kUsualCellBytes * bindings.size()));
+  }
   ReadBatch read;
   RETURN_IF_ERROR(source.Read(chunk, [&](std::span<const Field> fields, std::int64_t position) {
     if (fields.empty()) {

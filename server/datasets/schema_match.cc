@@ -58,7 +58,7 @@ absl::StatusOr<Bindings> BindMatrix(const v1::Dataset& dataset, const RecordSour
     binding.offset = static_cast<int>(width);
     width += binding.column->width();
   }
-  if (!matrix.sparse() && matrix.width() != width) {
+  if (bindings.empty() || (!matrix.sparse() && matrix.width() != width)) {
     return absl::InvalidArgumentError(fmt::format("{} has {} columns, but {} has {} features.", source.input().name,
                                                   matrix.width(), dataset.name(), width));
   }

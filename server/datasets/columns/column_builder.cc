@@ -40,6 +40,12 @@ bool HoldsStrings(v1::ColumnType type) {
 ColumnBuilder::ColumnBuilder(const v1::Column& column, const CellRules& rules)
     : column_(column), rules_(rules), plain_mark_(PlainMark(column, rules)), width_(column.width()) {}
 
+void ColumnBuilder::Reserve(size_t rows) {
+  if (plain_mark_ == 0) return;
+  cells_.numbers.reserve(rows);
+  cells_.spellings.reserve(rows);
+}
+
 absl::Status ColumnBuilder::Add(const Field& field) {
   if (HoldsStrings(column_.type())) return AddString(field);
   if (width_ > kMaxWidth || std::ssize(cells_.numbers) > kMaxBatchValues) {

@@ -28,6 +28,9 @@ class ColumnBuilder {
   // Both arguments must outlive the builder.
   ColumnBuilder(const v1::Column& column, const CellRules& rules);
 
+  // Makes room for the rows that AddIfPlain is expected to take.
+  void Reserve(size_t rows);
+
   // An error gives the cause and the way out; the caller adds the place.
   absl::Status Add(const Field& field);
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <cstring>
 
 #include "server/datasets/columns/dates.h"
 
@@ -20,6 +21,19 @@ constexpr std::array<std::string_view, 9> kCurrencies = {"$", "€", "£", "¥",
   return error != std::errc::invalid_argument && end == text.data() + text.size() && !std::isnan(value);
 }
 
+// Of the characters of a finite number, only the exponent's letter has bit 0x40.
+bool HasExponent(std::string_view text) {
+  if (text.size() < 8) return std::ranges::any_of(text, absl::ascii_isalpha);
+  const auto eight_at = [text](size_t at) {
+    std::uint64_t lanes = 0;
+    std::memcpy(&lanes, text.data() + at, 8);
+    return lanes;
+  };
+  std::uint64_t all = eight_at(text.size() - 8);
+  for (size_t at = 0; at + 8 < text.size(); at += 8) all |= eight_at(at);
+  return (all & 0x4040404040404040) != 0;
+}
+
 // The spelling under which printf would write a valid number's `text`.
 Spelling SpellingOf(std::string_view text, double value) {
   text.remove_prefix(static_cast<size_t>(text.front() == '-'));
@@ -27,10 +41,10 @@ Spelling SpellingOf(std::string_view text, double value) {
   size_t whole = 0;
   while (whole < text.size() && IsDigit(text[whole])) ++whole;
   if (whole == 0 || whole > 15 || (whole > 1 && text.front() == '0')) return kVerbatim;
-  const size_t exponent = std::min(text.find('e'), text.size());
+  const size_t exponent = HasExponent(text) ? text.find('e') : text.size();
+  if (exponent == std::string_view::npos || exponent == whole + 1) return kVerbatim;
   const size_t decimals = exponent > whole ? exponent - whole - 1 : 0;
-  if (exponent == whole + 1) return kVerbatim;
-  if (exponent == text.size()) return text.find('E') == std::string_view::npos ? kFixed + decimals : kVerbatim;
+  if (exponent == text.size()) return kFixed + decimals;
   const std::string_view power = text.substr(exponent + 1);
   const bool usual = whole == 1 && power.size() == 3 && !IsDigit(power.front()) && power != "-00" &&
                      (text.front() != '0' || (value == 0 && power == "+00"));
@@ -107,7 +121,7 @@ void AppendSpelled(double value, Spelling spelling, std::string& out) {
   }
 }
 
-bool ParseAnyPlainNumber(std::string_view text, PlainNumber& number) {
+[[gnu::flatten]] bool ParseAnyPlainNumber(std::string_view text, PlainNumber& number) {
   if (!ParseDouble(text, number.value)) return false;
   number.spelling = SpellingOf(text, number.value);
   return true;

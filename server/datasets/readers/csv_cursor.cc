@@ -4,6 +4,9 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cstring>
+#include <utility>
 
 #include "server/datasets/columns/limits.h"
 #include "server/datasets/columns/text.h"
@@ -18,6 +21,24 @@ size_t ClosingQuote(std::string_view text, size_t opening) {
   size_t quote = text.find('"', opening + 1);
   while (quote != kNowhere && text.substr(quote, 2) == "\"\"") quote = text.find('"', quote + 2);
   return quote;
+}
+
+constexpr size_t kMaskBytes = 64;
+
+// A bit for each of the kMaskBytes from `bytes` on, set where it is `wanted`. Compares eight at a time.
+std::uint64_t MaskOf(const char* bytes, char wanted) {
+  constexpr std::uint64_t kLowBits = 0x7f7f7f7f7f7f7f7f;
+  const std::uint64_t pattern = std::uint64_t{0x0101010101010101} * static_cast<unsigned char>(wanted);
+  std::uint64_t mask = 0;
+#pragma GCC unroll 8
+  for (size_t at = 0; at < kMaskBytes; at += 8) {
+    std::uint64_t lanes = 0;
+    std::memcpy(&lanes, bytes + at, 8);
+    lanes ^= pattern;
+    const std::uint64_t zeros = ~(((lanes & kLowBits) + kLowBits) | lanes | kLowBits);
+    mask |= ((zeros * 0x0002040810204081) >> 56) << at;  // Gathers each byte's top bit.
+  }
+  return mask;
 }
 
 }  // namespace
@@ -47,23 +68,22 @@ inline void CsvCursor::Add(std::string_view cell) {
   cells_[count_++].text = padded ? Trimmed(cell) : cell;
 }
 
-// Finds the delimiters first, with no branch that depends on the cells' lengths.
 void CsvCursor::SplitPlain(std::string_view line) {
-  constexpr size_t kWindow = 1024;
-  std::array<std::uint32_t, kWindow + 1> ends;
-  const char delimiter = delimiter_;
   size_t start = 0;
-  for (size_t window = 0; window < line.size() && count_ <= kMaxColumns; window += kWindow) {
-    size_t found = 0;
-    const size_t window_end = std::min(window + kWindow, line.size());
-#pragma GCC unroll 8
-    for (size_t at = window; at < window_end; ++at) {
-      ends[found] = at;
-      found += line[at] == delimiter ? 1 : 0;
+  for (size_t block = 0; block < line.size() && count_ <= kMaxColumns; block += kMaskBytes) {
+    const char* bytes = line.data() + block;
+    std::array<char, kMaskBytes> padded;
+    if (std::cmp_less(text_.data() + text_.size() - bytes, kMaskBytes)) {
+      padded.fill(0);
+      line.copy(padded.data(), kMaskBytes, block);
+      bytes = padded.data();
     }
-    for (size_t i = 0; i < found; ++i) {
-      Add({line.data() + start, ends[i] - start});
-      start = ends[i] + 1;
+    std::uint64_t ends = MaskOf(bytes, delimiter_);
+    if (const size_t left = line.size() - block; left < kMaskBytes) ends &= (std::uint64_t{1} << left) - 1;
+    for (; ends != 0; ends &= ends - 1) {
+      const size_t end = block + std::countr_zero(ends);
+      Add({line.data() + start, end - start});
+      start = end + 1;
     }
   }
   Add(line.substr(start));

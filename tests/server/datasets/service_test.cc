@@ -112,6 +112,15 @@ TEST_F(Service, ATableJoinedToAMatrixIsClusteredByTheVectorsAndShownByTheText) {
   EXPECT_THAT(Numbers(*more, "embeddings"), ElementsAre(1, 2, 3, 4, 1, 2, 3, 4));
 }
 
+TEST_F(Service, AMatrixThatStartsWithATinyMessagePassesItsChecksumAfterARestart) {
+  const std::string matrix = Npy("<f4", "(2, 2)", RawBytes<float>({1, 2, 3, 4}));
+  Messages messages = MessagesOf({matrix.substr(2)}, "");
+  messages.emplace(messages.begin() + 1)->set_data(matrix.substr(0, 2));
+  const absl::StatusOr<v1::Dataset> dataset = Send(messages);
+  Restart();
+  EXPECT_THAT(Numbers(*Open(dataset), "values"), ElementsAre(1, 2, 3, 4));
+}
+
 TEST_F(Service, JoinedTablesMustAgreeOnTheirIds) {
   EXPECT_THAT(Open(Send(MessagesOf({"id,x\na,5\nb,2\n", "id,y\na,7\nb,1\n"}, "parts {} parts {}")))->feature_columns(),
               ElementsAre(1, 3));

@@ -77,6 +77,8 @@ TEST_F(Typing, ARunWithNoGapsIsAnIdInAnyOrder) {
 
 TEST_F(Typing, ADatasetNeedsNoFeature) {
   EXPECT_EQ(Schema(*Read("row,label\n4,a\n9,b\n")), "row:ID:ID label:CATEGORY:LABEL");
+  EXPECT_THAT(Upload("1 1:0.5\n", R"(append_to: "datasets/1" parts { file_name: "more.svm" })"),
+              FailsWith(kInvalid, "has 0 features"));
 }
 
 TEST_F(Typing, WordsAreCategoriesTextOrLinks) {
