@@ -86,7 +86,7 @@ absl::Status CheckMinkowskiOptions(const Points& points, const MinkowskiOptions&
     return absl::InvalidArgumentError(fmt::format("There are {} feature weights for {} features. Give one for each.",
                                                   weights.size(), points.columns()));
   }
-  if (std::ranges::any_of(weights, [](double weight) { return !(weight >= 0 && std::isfinite(weight)); }) ||
+  if (std::ranges::any_of(weights, [](double weight) { return weight < 0 || !std::isfinite(weight); }) ||
       (!weights.empty() && std::ranges::max(weights) == 0)) {
     return absl::InvalidArgumentError("Feature weights must be finite, not negative, and not all 0.");
   }

@@ -58,7 +58,8 @@ double FindZeroSlope(const Eigen::ArrayXd& values, const Eigen::ArrayXd& weights
     if (std::abs(slope) <= 1e-8 * (curvatures * sizes).sum()) break;
     (slope > 0 ? high : low) = center;
     double next = center - (range * slope / ((order - 1) * curvatures.sum()));
-    if (!(next > low && next < high) || std::abs(next - center) > last_step / 2) next = std::midpoint(low, high);
+    const bool inside = next > low && next < high;
+    if (!inside || std::abs(next - center) > last_step / 2) next = std::midpoint(low, high);
     last_step = std::abs(next - center);
     center = next;
   }

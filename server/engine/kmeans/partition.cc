@@ -52,9 +52,9 @@ RowIndex Partition::EmptyClusters() const { return std::ranges::count(sums_.memb
 RowIndex Partition::Relabel(RowRange block, const std::int32_t* nearest, ClusterSums& change) {
   constexpr int kAhead = 4;
   std::int32_t* const labels = &labels_[block.first];
-  std::int16_t movers[kBlockRows];
+  int movers[kBlockRows];
   int count = 0;
-  for (std::int16_t i = 0; i < block.count; ++i) {
+  for (int i = 0; i < block.count; ++i) {
     movers[count] = i;
     count += static_cast<int>(nearest[i] != labels[i]);
   }

@@ -45,7 +45,8 @@ absl::Status CheckWeights(std::span<const double> weights, RowIndex rows) {
     return absl::InvalidArgumentError(fmt::format("There are {} weights for {} rows.", weights.size(), rows));
   }
   constexpr double kLargest = 1e30;
-  const auto bad = std::ranges::find_if(weights, [](double weight) { return !(weight >= 0 && weight <= kLargest); });
+  const auto bad = std::ranges::find_if(
+      weights, [](double weight) { return std::isnan(weight) || weight < 0 || weight > kLargest; });
   if (bad == weights.end()) return absl::OkStatus();
   return absl::InvalidArgumentError(fmt::format("Row {} has the weight {}. A weight must be a number from 0 to {}.",
                                                 bad - weights.begin(), *bad, kLargest));

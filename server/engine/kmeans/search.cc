@@ -118,7 +118,7 @@ class Evolution {
 }  // namespace
 
 absl::StatusOr<CenterClustering> KMeansSearch(const Points& points, const KMeansSearchOptions& options, Run& run) {
-  if (!(options.effort > 0 && options.effort <= 1000)) {
+  if (std::isnan(options.effort) || options.effort <= 0 || options.effort > 1000) {
     return absl::InvalidArgumentError("The effort must be above 0 and at most 1000.");
   }
   if (options.clusters == 1) return KMeans(points, {.clusters = 1, .weights = options.weights}, run);

@@ -4,11 +4,13 @@ Usage: compare.py AKIN PART [FOLDER], with OMP_NUM_THREADS=1 and OPENBLAS_NUM_TH
 growth, memory and sweeps. The last reads shuttle.csv, bank.csv and gas.csv from FOLDER.
 """
 
+import contextlib
 import json
 import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -29,13 +31,19 @@ class Bench:
         np.save(self.scratch / name, values)
         return self.scratch / name
 
-    def cluster(self, file: Path, k: int, method: str, *flags: object, threads: int = 1, limit: int = 0) -> Any:
-        """With `limit`, the command and its server may each allocate only that many bytes."""
-        words = ["prlimit", f"--data={limit}"] if limit else []
-        words += [self.akin, "cluster", file, "-k", k, "--method", method, "--scale", "none", "--threads", threads]
+    def cluster(self, file: Path, k: int, method: str, *flags: object, threads: int = 1) -> Any:
+        words = [self.akin, "cluster", file, "-k", k, "--method", method, "--scale", "none", "--threads", threads]
         with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
             words += ["--json", "--data-dir", folder, *flags]
             return json.loads(subprocess.run([str(word) for word in words], stdout=subprocess.PIPE, check=True).stdout)
+
+    def server_bytes(self) -> int:
+        """What the private server holds in memory now, apart from mapped files, which the system can drop."""
+        found = subprocess.run(["pgrep", "-f", f"akin-server.*{self.scratch}"], capture_output=True, text=True)
+        with contextlib.suppress(OSError, IndexError):
+            status = Path(f"/proc/{found.stdout.split()[0]}/status").read_text()
+            return 1024 * int(status.split("RssAnon:")[1].split()[0])
+        return 0
 
 
 def mixture(rows: int, columns: int, groups: int) -> np.ndarray:
@@ -87,9 +95,14 @@ def growth(bench: Bench) -> None:
 
 
 def memory(bench: Bench) -> None:
-    file = bench.save("values.npy", mixture(1_100_000, 256, 10))
-    limit = file.stat().st_size // 4
-    report(f"{file.stat().st_size} bytes within {limit}", bench.cluster(file, 10, "partial-merge", limit=limit))
+    file = bench.save("values.npy", mixture(1_000_000, 128, 10))
+    peak = 0
+    with ThreadPoolExecutor() as pool:
+        job = pool.submit(bench.cluster, file, 10, "partial-merge")
+        while not job.done():
+            peak = max(peak, bench.server_bytes())
+            time.sleep(0.03)
+    report(f"{file.stat().st_size} bytes with at most {peak} in memory", job.result())
 
 
 def sweeps(bench: Bench) -> None:
