@@ -81,9 +81,9 @@ def lloyd(bench: Bench) -> None:
 
 
 def wide(bench: Bench) -> None:
-    values = mixture(4000, 768, 1000)
+    values = mixture(2500, 768, 1000)
     ours = bench.cluster(bench.save("values.npy", values), 1000, "kmeans-search")
-    report("4000 x 768, k = 1000", ours, fit(KMeans(1000, n_init=10, random_state=0), values))
+    report("2500 x 768, k = 1000", ours, fit(KMeans(1000, n_init=10, random_state=0), values))
 
 
 def growth(bench: Bench) -> None:
