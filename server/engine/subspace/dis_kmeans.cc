@@ -21,9 +21,8 @@ namespace {
 constexpr RowIndex kMostKernelRows = 20000;
 
 absl::Status CheckDisKMeansOptions(const DisKMeansOptions& options) {
-  if (options.lambda != 0 && !(options.lambda >= 1e-8 && options.lambda <= 1e6)) {
-    return absl::InvalidArgumentError("lambda must be from 1e-8 to 1e6.");
-  }
+  const bool in_range = options.lambda >= 1e-8 && options.lambda <= 1e6;
+  if (options.lambda != 0 && !in_range) return absl::InvalidArgumentError("lambda must be from 1e-8 to 1e6.");
   const auto usable = [](double width) { return width == 0 || (width >= 1e-6 && width <= 1e3); };
   if (options.widths.size() > 8 || !std::ranges::all_of(options.widths, usable)) {
     return absl::InvalidArgumentError(

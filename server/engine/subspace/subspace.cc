@@ -124,7 +124,7 @@ absl::StatusOr<SubspaceClustering> Asi(const Points& points, SubspaceOptions opt
 
 absl::StatusOr<SubspaceClustering> DiscriminativeEmbedded(const Points& points, const EmbeddedOptions& options,
                                                           Run& run) {
-  if (!(options.lambda >= 0 && options.lambda <= 1e12)) {
+  if (std::isnan(options.lambda) || options.lambda < 0 || options.lambda > 1e12) {
     return absl::InvalidArgumentError("lambda must be from 0 to 1e12.");
   }
   ASSIGN_OR_RETURN(const ReducedRows data, ReduceForSubspace(points, options.subspace, run));
