@@ -10,13 +10,14 @@
 #include "proto/status/macros.h"
 #include "server/engine/core/parallel.h"
 #include "server/engine/features/pca.h"
-#include "server/engine/graph/neighbors.h"
+#include "server/engine/graph/neighbor_index.h"
 #include "server/engine/metrics/silhouette.h"
 
 namespace akin {
 namespace {
 
 constexpr int kMostHubNeighbors = 200;
+constexpr RowIndex kExactHubRows = 20000;
 constexpr int kSearchedComponents = 256;
 constexpr RowIndex kMostDensifiedValues = RowIndex{1} << 24;
 
@@ -67,7 +68,8 @@ absl::StatusOr<Hubness> MeasureHubness(const FloatMatrix& rows, int neighbors, R
         fmt::format("The number of neighbors must be from 1 to {}, not {}.", kMostHubNeighbors, neighbors));
   }
   RETURN_IF_ERROR(run.Checkpoint("Finding hubs", 0, 1));
-  ASSIGN_OR_RETURN(const Neighbors graph, NearestNeighbors(rows, neighbors, run));
+  ASSIGN_OR_RETURN(const Neighbors graph,
+                   ApproximateNeighbors(rows, {.count = neighbors, .exact_rows = kExactHubRows}, run));
   Hubness found{.neighbors = static_cast<int>(graph.rows.cols()),
                 .occurrences = std::vector<std::int32_t>(rows.rows())};
   for (const std::int32_t row : std::span(graph.rows.data(), graph.rows.size())) ++found.occurrences[row];

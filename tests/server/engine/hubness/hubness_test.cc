@@ -39,6 +39,15 @@ TEST(HubnessTest, SkewnessGrowsWithDimension) {
   EXPECT_GT(Must(MeasureHubness(Dense(NormalMatrix(800, 100, 1)), 10, run)).skewness, 2);
 }
 
+TEST(HubnessTest, FarRowOfLargeDataIsItsFirstOutlier) {
+  Matrix rows = NormalMatrix(21000, 4, 2);
+  rows(123, 0) = 100;
+  akin::Run run;
+  const Hubness found = Must(MeasureHubness(Dense(rows), 10, run));
+  EXPECT_EQ(found.outliers.at(0), 123);
+  EXPECT_EQ(Eigen::ArrayXi::Map(found.occurrences.data(), 21000).sum(), 210000);
+}
+
 TEST(HubnessTest, SilhouettePartsAreMeansOverEachKindOfRow) {
   const Dense points(Matrix{{0}, {1}, {10}, {14}});
   akin::Run run;
