@@ -215,6 +215,7 @@ std::vector<bool> Evidence::Standing() const {
   std::vector<bool> standing(founded_.size(), true);
   RowIndex surplus = options_.clusters > 0 ? std::ssize(founded_) - options_.clusters : 0;
   std::vector<std::pair<std::size_t, int>> smallest;
+  smallest.reserve(founded_.size());
   for (const Founded& one : founded_) smallest.emplace_back(graph_.members(one.group).size(), -PlaceOf(one.group));
   std::ranges::sort(smallest);
   for (std::size_t next = 0; surplus > 0 && next < smallest.size(); ++next) {
