@@ -7,6 +7,9 @@ option(AKIN_BUILD_TESTS "Build the tests and benchmarks" ${AKIN_BUILD_SERVER})
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+# Most of a file's build and lint time goes on Eigen and gRPC, so each target reads them once.
+set(CMAKE_UNITY_BUILD ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 find_package(absl CONFIG REQUIRED)

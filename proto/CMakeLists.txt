@@ -31,6 +31,7 @@ function(akin_proto_library target root)
   add_dependencies(${target} ${target}_sources)
   target_include_directories(${target} SYSTEM PUBLIC ${generated})
   target_link_libraries(${target} PUBLIC akin_status gRPC::grpc++ protobuf::libprotobuf)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD OFF)  # The files define the same static names.
   target_compile_options(${target} PRIVATE -O1 -w)  # Generated code is slow to optimize.
 endfunction()
 

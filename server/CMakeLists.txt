@@ -13,6 +13,3 @@ function(akin_embed target variable file)
 endfunction()
 
 akin_add_subfolders()
-
-# Most of these files' build time goes on the headers that they share.
-set_target_properties(akin_api akin_campaigns akin_jobs akin_results akin_features akin_metrics akin_common akin_storage PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

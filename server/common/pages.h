@@ -34,7 +34,8 @@ class Page {
     std::int64_t last_id = 0;
     for (const auto& record : records) {
       ASSIGN_OR_RETURN(auto message, message_of(record));
-      if (Full(out.size(), bytes += message.ByteSizeLong())) return TokenAt(last_id);
+      bytes += message.ByteSizeLong();
+      if (Full(out.size(), bytes)) return TokenAt(last_id);
       out.Add(std::move(message));
       last_id = record.id;
     }
@@ -47,7 +48,8 @@ class Page {
     size_t bytes = 0;
     for (std::int64_t index = position_; index < count; ++index) {
       auto message = message_at(index);
-      if (Full(out.size(), bytes += message.ByteSizeLong())) return TokenAt(index);
+      bytes += message.ByteSizeLong();
+      if (Full(out.size(), bytes)) return TokenAt(index);
       out.Add(std::move(message));
     }
     return "";

@@ -109,7 +109,8 @@ void SummarizeClusters(const stored::ResultDetails& details, v1::Result& result)
   size_t bytes = 0;
   for (v1::Cluster cluster : details.clusters()) {
     cluster.clear_center();
-    if ((bytes += cluster.ByteSizeLong()) > kMaxPageBytes) break;
+    bytes += cluster.ByteSizeLong();
+    if (bytes > kMaxPageBytes) break;
     *result.add_clusters() = std::move(cluster);
   }
 }
