@@ -37,7 +37,9 @@ void AppendJsonText(std::string_view text, std::string& out) {
   out += '"';
   for (const char character : text) {
     if (character == '"' || character == '\\') out += '\\';
-    if (static_cast<unsigned char>(character) < ' ') {
+    if (character == '\n') {
+      out += "\\n";
+    } else if (static_cast<unsigned char>(character) < ' ') {
       out += fmt::format("\\u{:04x}", static_cast<int>(character));
     } else {
       out += character;

@@ -21,10 +21,6 @@ bool IsMatrixSource(const RecordSource* source) {
   return source->outline().typed && source->outline().columns.back().width() != 1;
 }
 
-std::string EmptyRowsLeftOut(const CellCounts& counts) {
-  return fmt::format("{} empty row{} left out", counts.empty_rows, counts.empty_rows == 1 ? "" : "s");
-}
-
 absl::Status CheckSameCells(const StoredTable& table, int left, int right) {
   for (std::int64_t block = 0; block < BlockCount(table.rows()); ++block) {
     const RowRange range = BlockRange(block, table.rows());
@@ -181,17 +177,6 @@ class Importer {
 };
 
 }  // namespace
-
-absl::Status CheckJoinedRows(const RecordSource& first, const CellCounts& first_counts, const RecordSource& other,
-                             const CellCounts& other_counts) {
-  if (other_counts.rows == first_counts.rows) return absl::OkStatus();
-  const auto left_out = [](const CellCounts& counts) {
-    return counts.empty_rows > 0 ? fmt::format(" ({})", EmptyRowsLeftOut(counts)) : "";
-  };
-  return absl::InvalidArgumentError(fmt::format("{} has {} rows{}, but {} has {}{}. Joined files need the same rows.",
-                                                first.input().name, first_counts.rows, left_out(first_counts),
-                                                other.input().name, other_counts.rows, left_out(other_counts)));
-}
 
 absl::StatusOr<ImportedRows> ImportRows(const v1::UploadHeader& header, std::span<ReceivedPart> parts,
                                         const v1::Dataset* schema, const FileStore& files, const Run& run) {

@@ -20,9 +20,6 @@ struct ImportedRows {
   std::vector<std::unique_ptr<FileWriter>> segments;
 };
 
-absl::Status CheckJoinedRows(const RecordSource& first, const CellCounts& first_counts, const RecordSource& other,
-                             const CellCounts& other_counts);
-
 // Reads an upload's parts into segments: under `schema` if there is one, and otherwise finding the columns' types.
 absl::StatusOr<ImportedRows> ImportRows(const v1::UploadHeader& header, std::span<ReceivedPart> parts,
                                         const v1::Dataset* schema, const FileStore& files, const Run& run);

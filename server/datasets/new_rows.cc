@@ -7,7 +7,6 @@
 
 #include "proto/status/macros.h"
 #include "server/datasets/columns/limits.h"
-#include "server/datasets/import.h"
 #include "server/datasets/readers/decoding.h"
 #include "server/datasets/readers/typed_rows.h"
 #include "server/datasets/schema_match.h"

@@ -201,4 +201,19 @@ std::vector<std::int64_t> SchemaMatch::MissingCounts(std::span<const CellCounts>
   return missing;
 }
 
+std::string EmptyRowsLeftOut(const CellCounts& counts) {
+  return fmt::format("{} empty row{} left out", counts.empty_rows, counts.empty_rows == 1 ? "" : "s");
+}
+
+absl::Status CheckJoinedRows(const RecordSource& first, const CellCounts& first_counts, const RecordSource& other,
+                             const CellCounts& other_counts) {
+  if (other_counts.rows == first_counts.rows) return absl::OkStatus();
+  const auto left_out = [](const CellCounts& counts) {
+    return counts.empty_rows > 0 ? fmt::format(" ({})", EmptyRowsLeftOut(counts)) : "";
+  };
+  return absl::InvalidArgumentError(fmt::format("{} has {} rows{}, but {} has {}{}. Joined files need the same rows.",
+                                                first.input().name, first_counts.rows, left_out(first_counts),
+                                                other.input().name, other_counts.rows, left_out(other_counts)));
+}
+
 }  // namespace akin

@@ -44,4 +44,10 @@ class SchemaMatch {
   std::deque<v1::Column> reread_;  // Columns whose decimal mark or date order an option changes.
 };
 
+// Such as "2 empty rows left out".
+std::string EmptyRowsLeftOut(const CellCounts& counts);
+
+absl::Status CheckJoinedRows(const RecordSource& first, const CellCounts& first_counts, const RecordSource& other,
+                             const CellCounts& other_counts);
+
 }  // namespace akin

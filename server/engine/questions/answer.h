@@ -27,6 +27,8 @@ struct Answer {
   int annotator = 0;
   // Only rulings overrule a ruling. Of two that contradict each other, the later holds.
   bool ruling = false;
+  // One of a scattered set (see QuestionLoop::AreScattered). It holds, but says nothing of what the clusters are.
+  bool loose = false;
 
   bool operator==(const Answer&) const = default;
 };

@@ -50,7 +50,10 @@ std::vector<RowIndex> Joined(std::vector<RowIndex> first, std::span<const RowInd
 // The rows to learn from, such that any first part has every neighborhood in equal shares.
 std::vector<int> ChooseTraining(const Knowledge& known) {
   std::vector<bool> answered(known.rows.size());
-  for (const Knowledge::Link& link : known.links) answered[link.left] = answered[link.right] = true;
+  // A loose answer says almost nothing of an open row's place, and many such rows would drown the placed ones.
+  for (const Knowledge::Link& link : known.links) {
+    if (!link.loose) answered[link.left] = answered[link.right] = true;
+  }
   std::vector<std::vector<int>> members(known.neighborhoods() + 1);  // The open rows come last.
   for (int row = 0; row < std::ssize(known.rows); ++row) {
     const int neighborhood = known.NeighborhoodOf(row);

@@ -19,6 +19,8 @@ constexpr double kLateShare = 0.1;
 constexpr int kRowsToCoverStart = 4;
 // Open groups of this many latest answers are looked at again when a merge makes room for a neighborhood.
 constexpr int kReconsideredAnswers = 64;
+// Nearly every answer of a campaign, or of a set of labelled rows, names a member of a neighborhood.
+constexpr double kLeastAnchoredShare = 0.8;
 
 }  // namespace
 
@@ -57,13 +59,15 @@ void Evidence::Add(const Answer& answer) {
       answer.verdict == Verdict::kSkip ? std::nullopt : Implied(answer.left, answer.right);
   const int right = graph_.AddNode(answer.right);
   const int left = graph_.AddNode(answer.left);
+  loose_.resize(graph_.nodes());
+  if (answer.loose) loose_[left] = loose_[right] = true;
   direct_.push_back(PlaceOf(graph_.node(left).group) >= 0 && PlaceOf(graph_.node(right).group) >= 0);
   if (implied) {
     ++checks_;
     last_check_ = answers();
     contradictions_ += implied == answer.verdict ? 0 : 1;
   } else if (const int group = graph_.node(left).group;
-             answer.verdict == Verdict::kSame && graph_.members(group).size() == 1) {
+             answer.verdict == Verdict::kSame && !answer.loose && graph_.members(group).size() == 1) {
     const int denials = Denials(group);
     if (denials >= std::ssize(placed_after_)) placed_after_.resize(denials + 1);
     ++placed_after_[denials];
@@ -74,18 +78,25 @@ void Evidence::Add(const Answer& answer) {
   graph_.Add(answer);
   if (answer.verdict == Verdict::kSkip) return;
   FollowMerges();
-  if (answer.verdict == Verdict::kSame) RetireIfCovered(answer.left);
+  if (answer.verdict == Verdict::kSame && !answer.loose) RetireIfCovered(answer.left);
   const int reconsidered = founded_.size() < before ? kReconsideredAnswers : 1;
   for (AnswerIndex index = std::max(0, answers() - reconsidered); index < answers(); ++index) {
     FoundIfDistinct(graph_.node(graph_.RightNode(index)).group);
     FoundIfDistinct(graph_.node(graph_.LeftNode(index)).group);
   }
   for (int group = first_new_group; group < graph_.groups(); ++group) FoundIfDistinct(group);
-  // Without k, labelled rows say better what the clusters are than a guess at their number.
-  if (options_.clusters == 0 && established_ > 0 && std::ssize(founded_) - UntouchedCount() > 1) {
-    for (int start = 0; start < std::ssize(covered_); ++start) Retire(start);
-  }
   if (implied || founded_.size() != before || all_known_to_differ_ != true) all_known_to_differ_.reset();
+}
+
+bool Evidence::AreScattered(std::span<const Answer> answers) const {
+  Evidence trial(options_);
+  for (const Answer& answer : answers) trial.Add(answer);
+  const AnswerGraph& graph = trial.graph();
+  const auto placed = [&](RowIndex row) { return trial.PlaceOf(graph.node(graph.NodeOf(row)).group) >= 0; };
+  const auto anchored = std::ranges::count_if(answers, [&](const Answer& answer) {
+    return answer.verdict == Verdict::kSkip || placed(answer.left) || placed(answer.right);
+  });
+  return static_cast<double>(anchored) < kLeastAnchoredShare * static_cast<double>(answers.size());
 }
 
 void Evidence::Index() {
@@ -125,8 +136,9 @@ void Evidence::FoundIfDistinct(int group) {
   const int all = static_cast<int>(founded_.size());
   const int touched = all - UntouchedCount();
   // Such a group was not made by placing a row: it was imported, or broke off a neighborhood.
-  const bool established = graph_.members(group).size() > 1 ||
-                           (touched == established_ && !graph_.NetWeights(graph_.members(group)).empty());
+  const bool established = !loose_[graph_.members(group).front()] &&
+                           (graph_.members(group).size() > 1 ||
+                            (touched == established_ && !graph_.NetWeights(graph_.members(group)).empty()));
   int needed = options_.exhaustive || established ? touched : all;
   // With all k neighborhoods there, one more means that two others are one, which grows ever harder to believe.
   if (!options_.exhaustive)
@@ -264,7 +276,7 @@ Knowledge Evidence::Know() const {
   for (AnswerIndex answer = 0; answer < answers(); ++answer) {
     if (graph_.Weight(answer) == 0) continue;
     known.links.push_back({graph_.LeftNode(answer), graph_.RightNode(answer), graph_.Weight(answer) > 0,
-                           !graph_.Overruled(answer), direct_[answer]});
+                           !graph_.Overruled(answer), direct_[answer], graph_.answers()[answer].loose});
   }
   return known;
 }

@@ -18,6 +18,7 @@ struct Knowledge {
     bool same = false;
     bool holds = true;
     bool direct = false;  // See Separation.
+    bool loose = false;
   };
 
   // The starting rows, then every other row that an answer names.
@@ -79,6 +80,8 @@ class Evidence {
   explicit Evidence(EvidenceOptions options);
 
   void Add(const Answer& answer);
+  // Whether these answers, taken alone, would mostly stay outside the neighborhoods.
+  bool AreScattered(std::span<const Answer> answers) const;
 
   const AnswerGraph& graph() const { return graph_; }
   int answers() const { return static_cast<int>(graph_.answers().size()); }
@@ -136,6 +139,8 @@ class Evidence {
   // For each starting cluster, how many of its rows were placed while its own starting row was untouched.
   std::vector<int> covered_;
   std::vector<bool> direct_;
+  // For each node, whether a loose answer names it.
+  std::vector<bool> loose_;
   int checks_ = 0;
   AnswerIndex last_check_ = -1;
   int contradictions_ = 0;

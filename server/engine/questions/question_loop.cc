@@ -81,6 +81,10 @@ absl::Status QuestionLoop::Restore(std::span<const Answer> answers, Run& run) {
   return planner_->Restore(answers, run);
 }
 
+bool QuestionLoop::AreScattered(std::span<const Answer> answers) const {
+  return planner_->evidence().AreScattered(answers);
+}
+
 std::vector<Question> QuestionLoop::Propose(int count, int annotator, std::span<const Question> outstanding) {
   return count > 0 ? planner_->Propose(count, annotator, outstanding) : std::vector<Question>();
 }

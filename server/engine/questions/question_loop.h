@@ -96,6 +96,8 @@ class QuestionLoop {
   // Appends an answer about any two rows, asked or not. INVALID_ARGUMENT, with no change, for a row that does
   // not exist or is paired with itself.
   absl::Status Record(const Answer& answer);
+  // Whether these valid answers are pairs from here and there, which form no neighborhoods. Mark those as loose.
+  bool AreScattered(std::span<const Answer> answers) const;
   // Replaces all answers. Much quicker than recording them one by one. After CANCELLED, restore again before use.
   absl::Status Restore(std::span<const Answer> answers, Run& run);
 

@@ -243,6 +243,27 @@ TEST_F(CampaignServiceTest, LabelledRowsBecomeNamedNeighborhoodsAcrossImports) {
   EXPECT_EQ(Must(campaigns_.Get(name_)).progress().answer_count(), 0);
 }
 
+TEST_F(CampaignServiceTest, ScatteredPairsHoldAndDoNotSpoilTheClustering) {
+  for (const int clusters : {0, kGroups}) {
+    settings_.set_clusters(clusters);
+    Start();
+    const double before = Must(campaigns_.Clustering(name_)).agreement().ari();
+    v1::ImportConstraintsRequest request;
+    request.set_campaign(name_);
+    std::mt19937 random(clusters);
+    while (request.pairs_size() < 60) {
+      const Pair pair = {random() % kRows, random() % kRows};
+      if (pair.first != pair.second) *request.add_pairs() = Truth(pair);
+    }
+    Must(campaigns_.Import(request));
+    EXPECT_GT(Must(campaigns_.Clustering(name_)).agreement().ari(), before - 0.1);
+    const v1::Assignments labels = Labels();
+    for (const v1::Answer& pair : request.pairs()) {
+      EXPECT_EQ(labels.clusters(pair.left()) == labels.clusters(pair.right()), pair.verdict() == v1::VERDICT_SAME);
+    }
+  }
+}
+
 TEST_F(CampaignServiceTest, ClustersKeepTheirIdsAndNamesAndCanBeMerged) {
   Start();
   AnswerTruly("a", 40);

@@ -3,6 +3,7 @@
 
 #include <future>
 #include <set>
+#include <thread>
 
 #include "akin/v1/result.grpc.pb.h"
 #include "tests/server/api/served_test.h"
@@ -25,10 +26,7 @@ class JobServiceTest : public ServedTest {
   }
 
   void AwaitProgress(const std::string& name) {
-    std::stop_source stop;
-    const auto stop_on_progress = [&](const v1::Job& job) { job.has_progress() && stop.request_stop(); };
-    EXPECT_EQ(client_.WithStop(stop.get_token()).jobs().Wait(name, stop_on_progress).status().code(),
-              StatusCode::kCancelled);
+    while (!Must(jobs_.Get(name)).has_progress()) std::this_thread::sleep_for(std::chrono::milliseconds(5));
   }
 
   std::string ClusterGroups() { return Must(jobs_.Run(KMeansJob(UploadGroups()))).result(); }

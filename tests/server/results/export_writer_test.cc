@@ -43,7 +43,7 @@ TEST(ExportWriterTest, CsvQuotesAsRfc4180Does) { EXPECT_EQ(CsvCell("a \"b\",\nc"
 
 TEST(ExportWriterTest, JsonEscapesTextAndHasNullForMissing) {
   EXPECT_EQ(Exported(v1::EXPORT_FORMAT_JSONL, [](ExportWriter& writer) { writer.Text("=\"\\\né"); }),
-            R"({"a":"=\"\\\u000aé"})"
+            R"({"a":"=\"\\\né"})"
             "\n");
   EXPECT_EQ(Exported(v1::EXPORT_FORMAT_JSONL, [](ExportWriter& writer) { writer.Number(std::nan("")); }),
             "{\"a\":null}\n");

@@ -40,7 +40,7 @@ TEST(ChallengeTest, ALargeGroupIsNotSplitForTheSakeOfBalance) {
 
 TEST(ChallengeTest, KMeansStandsWhereAGraphCannotJudge) {
   EXPECT_THAT(OutcomeOn(TwoRings(30, 1), 2).reason, HasSubstr("too small"));
-  EXPECT_THAT(OutcomeOn({TwoRings(200, 1).values * 1e30, {}}, 2).reason, HasSubstr("too large"));
+  EXPECT_THAT(OutcomeOn({NormalMatrix(200, 300, 1) * 1e30, {}}, 2).reason, HasSubstr("too large"));
 }
 
 TEST(ConsensusTest, MembershipsRecoverWhatNoMemberHas) {

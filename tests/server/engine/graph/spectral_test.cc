@@ -62,8 +62,12 @@ TEST(SpectralTest, RefusesWhatItCannotDo) {
   EXPECT_THAT(Spectral(rings.points(), 2, {.neighbors = 0}, run), FailsWith(kInvalid, "neighbors is 0"));
   EXPECT_THAT(Spectral(rings.points(), 9, {.max_rows = 5}, run), FailsWith(kInvalid, "only 5 distinct rows"));
   EXPECT_THAT(Spectral(rings.points(), 301, {}, run), FailsWith(kInvalid, "from 1 to 300"));
-  EXPECT_THAT(Spectral(DensePoints<double>(rings.values * 1e30), 2, {}, run),
-              FailsWith(absl::StatusCode::kOutOfRange, "too large"));
+}
+
+TEST(SpectralTest, ValuesBeyondFloatsAreRescaled) {
+  akin::Run run;
+  const Shapes rings = TwoRings(400, 1);
+  EXPECT_EQ(rings.Ari(Must(Spectral(DensePoints<double>(rings.values * 1e30), 2, {}, run)).assignments.labels), 1);
 }
 
 }  // namespace

@@ -222,10 +222,12 @@ TEST(QuestionLoop, CategoriesThatBreakUpTheGraphDoNotSpoilTheStart) {
   EXPECT_GT(Team(data, {.clusters = 3}).Score().ari, 0.9);
 }
 
-TEST(QuestionLoop, ImportedLabelsReplaceTheGuessedClusters) {
-  Team team(Blobs(200, 2, 10), {});
-  for (const Answer& answer : {Answer{2, 0, kSame}, Answer{3, 1, kSame}, Answer{1, 0, kDifferent}}) team.Record(answer);
-  EXPECT_DOUBLE_EQ(team.Score().ari, 1);
+TEST(QuestionLoop, LabelsOnSomeClustersLeaveTheOthersApart) {
+  Team team(Blobs(500, 5, 10), {});
+  const std::vector<Answer> labels = {{1, 0, kDifferent}, {5, 0, kSame}, {6, 1, kSame}};
+  EXPECT_FALSE(team.loop->AreScattered(labels));
+  for (const Answer& answer : labels) team.Record(answer);
+  EXPECT_GT(team.Score().by_pair.precision, 0.99);
 }
 
 TEST(QuestionLoop, LabelsLongWideDataAndItsSavedModelPlacesTheSame) {
