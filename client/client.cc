@@ -4,6 +4,8 @@
 #include <grpcpp/channel.h>
 #include <grpcpp/create_channel.h>
 
+#include "proto/grpc_lifetime.h"
+
 namespace akin::client {
 namespace {
 
@@ -41,6 +43,7 @@ bool BecomesReady(grpc::Channel& channel) {
 }  // namespace
 
 absl::StatusOr<Client> Client::Connect(const std::string& address, const ConnectionOptions& options) {
+  KeepGrpcUntilExit();
   auto channel = grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), ChannelArgumentsFor(address));
   if (!BecomesReady(*channel)) {
     return absl::UnavailableError(

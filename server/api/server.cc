@@ -10,6 +10,7 @@
 
 #include <regex>
 
+#include "proto/grpc_lifetime.h"
 #include "server/api/services.h"
 #include "server/campaigns/campaigns.h"
 #include "server/jobs/jobs.h"
@@ -75,6 +76,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& optio
   auto parts = std::make_unique<Parts>(std::move(storage), std::move(directory), options);
   RETURN_IF_ERROR(parts->jobs.Resume());
 
+  KeepGrpcUntilExit();
   grpc::EnableDefaultHealthCheckService(true);
   grpc::health::v1::HealthCheckRequest::descriptor();  // Links the descriptor that reflection serves.
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();

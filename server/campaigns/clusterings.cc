@@ -55,7 +55,7 @@ absl::StatusOr<std::shared_ptr<const StoredResult>> Clusterings::Current(const C
     findings.report.set_method(state.settings.strategy());
     return state.model.loop().Snapshot();
   });
-  ASSIGN_OR_RETURN(const std::shared_ptr<const StoredResult> stored, results_.OpenByKey(key));
+  ASSIGN_OR_RETURN(std::shared_ptr<const StoredResult> stored, results_.OpenByKey(key));
   if (stored != nullptr) return stored;
 
   Run run = call.AsRun();

@@ -289,6 +289,7 @@ TEST_F(CampaignServiceTest, ClustersKeepTheirIdsAndNamesAndCanBeMerged) {
 }
 
 TEST_F(CampaignServiceTest, SnapshotStaysWhileAnsweringGoesOnAndAfterTheCampaignIsDeleted) {
+  settings_.set_clusters(kGroups);
   Start();
   AnswerTruly("a", 40);
   const std::string snapshot = Must(campaigns_.Snapshot(name_)).name();
