@@ -1,5 +1,7 @@
 find_package(CLI11 CONFIG REQUIRED)
 
+akin_add_subfolders()
+
 akin_library(api
   PUBLIC akin_campaigns akin_jobs spdlog::spdlog
   PRIVATE akin_health_proto gRPC::grpc++_reflection)
