@@ -1,14 +1,28 @@
 #include "server/engine/core/parallel.h"
 
+#include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/info.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 
 #include <algorithm>
 
+#include "server/engine/core/container.h"
+
 namespace akin {
 
-int AvailableThreads() { return tbb::info::default_concurrency(); }
+int AvailableThreads() {
+  // TBB sees the cores that the process may run on, but not its quota. More threads than that would be paused together.
+  static const int threads = [] {
+    const int cores = tbb::info::default_concurrency();
+    const int allowed = std::min(cores, ReadContainerLimits().cores.value_or(cores));
+    // Never freed: its destructor would wake the other workers while the process exits.
+    [[maybe_unused]] static const auto* const cap =
+        new tbb::global_control(tbb::global_control::max_allowed_parallelism, allowed);
+    return allowed;
+  }();
+  return threads;
+}
 
 void WithThreads(int threads, absl::FunctionRef<void()> work) {
   tbb::task_arena arena(threads > 0 ? std::min(threads, AvailableThreads()) : AvailableThreads());
@@ -16,7 +30,7 @@ void WithThreads(int threads, absl::FunctionRef<void()> work) {
 }
 
 void ParallelFor(std::int64_t count, absl::FunctionRef<void(std::int64_t)> body) {
-  if (count <= 1 || tbb::this_task_arena::max_concurrency() == 1) {
+  if (count <= 1 || AvailableThreads() == 1 || tbb::this_task_arena::max_concurrency() == 1) {
     for (std::int64_t index = 0; index < count; ++index) body(index);
     return;
   }
