@@ -5,17 +5,34 @@
 #include <utility>
 
 namespace akin {
+namespace {
+
+absl::StatusOr<std::unique_ptr<Connection>> OpenIfSound(const std::filesystem::path& file) {
+  ASSIGN_OR_RETURN(std::unique_ptr<Connection> connection, Connection::Open(file));
+  ASSIGN_OR_RETURN(const std::int64_t faults,
+                   connection->Integer("SELECT count(*) FROM pragma_quick_check WHERE quick_check != 'ok'"));
+  if (faults > 0) return absl::DataLossError("The database fails its check.");
+  return connection;
+}
+
+}  // namespace
 
 absl::StatusOr<std::unique_ptr<Database>> Database::Open(const std::filesystem::path& file,
                                                          std::span<const std::string_view> migrations) {
-  ASSIGN_OR_RETURN(std::unique_ptr<Connection> writer, Connection::Open(file));
+  absl::StatusOr<std::unique_ptr<Connection>> opened = OpenIfSound(file);
+  if (absl::IsDataLoss(opened.status())) {
+    return absl::DataLossError(fmt::format("{} is damaged. Restore the data directory from a backup.", file.string()));
+  }
+  ASSIGN_OR_RETURN(std::unique_ptr<Connection> writer, std::move(opened));
   ASSIGN_OR_RETURN(std::int64_t version, writer->Integer("PRAGMA user_version"));
   if (version > std::ssize(migrations)) {
     return absl::FailedPreconditionError(
         fmt::format("{} has schema version {}, and this Akin knows only up to {}. Use a newer Akin.", file.string(),
                     version, migrations.size()));
   }
-  RETURN_IF_ERROR(writer->ExecuteScript("PRAGMA journal_mode = WAL"));
+  // With these, what is deleted goes back to the disk. Setting auto_vacuum is a write, and needed only once.
+  if (version == 0) RETURN_IF_ERROR(writer->ExecuteScript("PRAGMA auto_vacuum = FULL"));
+  RETURN_IF_ERROR(writer->ExecuteScript("PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 8388608"));
   for (; version < std::ssize(migrations); ++version) {
     RETURN_IF_ERROR(writer->ExecuteScript(
         fmt::format("BEGIN IMMEDIATE; {}; PRAGMA user_version = {}; COMMIT", migrations[version], version + 1)));

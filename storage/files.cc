@@ -5,11 +5,14 @@
 #include <fmt/core.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 #include <xxhash.h>
 
 #include <cerrno>
+#include <mutex>
 #include <utility>
+#include <vector>
 
 #include "proto/status/macros.h"
 
@@ -18,6 +21,15 @@ namespace {
 
 absl::Status FileError(std::string_view action, const std::filesystem::path& path) {
   return absl::ErrnoToStatus(errno, fmt::format("Cannot {} {}", action, path.string()));
+}
+
+// The end of the disk is kept for the database, so that answers and deletions go on when files no longer fit.
+absl::Status CheckRoom(const Descriptor& file, size_t bytes) {
+  constexpr size_t kKeptBytes = 32 << 20;
+  struct statvfs disk{};
+  const bool known = fstatvfs(file.get(), &disk) == 0 && disk.f_blocks > 0;
+  if (!known || disk.f_bavail * disk.f_frsize >= bytes + kKeptBytes) return absl::OkStatus();
+  return absl::ResourceExhaustedError("The server's disk is full. Delete datasets or results, or give it more room.");
 }
 
 std::string ChecksumSuffix(const XXH3_state_t* state) { return fmt::format(".{:016x}", XXH3_64bits_digest(state)); }
@@ -88,6 +100,7 @@ FileWriter::~FileWriter() {
 
 absl::Status FileWriter::Append(std::string_view bytes) {
   constexpr std::int64_t kFlushBytes = 8 << 20;
+  RETURN_IF_ERROR(CheckRoom(descriptor_, bytes.size()));
   if (!deferred_) XXH3_64bits_update(checksum_, bytes.data(), bytes.size());
   while (!bytes.empty()) {
     const ssize_t written = write(descriptor_.get(), bytes.data(), bytes.size());
@@ -120,6 +133,22 @@ absl::StatusOr<std::string> FileWriter::Commit() {
   return committed.filename().string();
 }
 
+struct FileStore::Deferral {
+  // Removes its files when it ends.
+  struct Doomed {
+    ~Doomed() {
+      for (const std::filesystem::path& path : paths) unlink(path.c_str());
+    }
+    std::vector<std::filesystem::path> paths;
+  };
+
+  std::mutex mutex;
+  std::weak_ptr<Doomed> doomed;
+};
+
+FileStore::FileStore(std::filesystem::path directory)
+    : directory_(std::move(directory)), deferral_(std::make_shared<Deferral>()) {}
+
 absl::StatusOr<std::unique_ptr<FileWriter>> FileStore::Create() const {
   thread_local absl::BitGen random;
   std::filesystem::path path = directory_ / fmt::format("{:016x}", absl::Uniform<std::uint64_t>(random));
@@ -143,7 +172,18 @@ absl::StatusOr<std::shared_ptr<const MappedFile>> FileStore::Map(std::string_vie
   return file;
 }
 
-void FileStore::Remove(std::string_view name) const { unlink((directory_ / name).c_str()); }
+void FileStore::Remove(std::string_view name) const {
+  const std::shared_ptr<void> handle = DeferRemovals();
+  const std::lock_guard lock(deferral_->mutex);
+  std::static_pointer_cast<Deferral::Doomed>(handle)->paths.push_back(directory_ / name);
+}
+
+std::shared_ptr<void> FileStore::DeferRemovals() const {
+  const std::lock_guard lock(deferral_->mutex);
+  std::shared_ptr<Deferral::Doomed> doomed = deferral_->doomed.lock();
+  if (doomed == nullptr) deferral_->doomed = doomed = std::make_shared<Deferral::Doomed>();
+  return doomed;
+}
 
 absl::Status FileStore::RemoveAllBut(const std::unordered_set<std::string>& names) const {
   std::error_code error;

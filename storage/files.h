@@ -81,7 +81,7 @@ class FileWriter {
 // A directory of immutable, checksummed files. Safe to use from many threads.
 class FileStore {
  public:
-  explicit FileStore(std::filesystem::path directory) : directory_(std::move(directory)) {}
+  explicit FileStore(std::filesystem::path directory);
 
   absl::StatusOr<std::unique_ptr<FileWriter>> Create() const;
   // Create, Append and Commit.
@@ -90,11 +90,16 @@ class FileStore {
   // is skipped when `verify` is false, for a file that this process has just written or checked.
   absl::StatusOr<std::shared_ptr<const MappedFile>> Map(std::string_view name, bool verify = true) const;
   void Remove(std::string_view name) const;
+  // While a returned handle lives, Remove only notes the names, and the files go with the last handle. For backups.
+  std::shared_ptr<void> DeferRemovals() const;
   // Not safe while files are being written.
   absl::Status RemoveAllBut(const std::unordered_set<std::string>& names) const;
 
  private:
+  struct Deferral;
+
   std::filesystem::path directory_;
+  std::shared_ptr<Deferral> deferral_;
 };
 
 }  // namespace akin

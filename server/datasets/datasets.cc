@@ -143,7 +143,8 @@ absl::StatusOr<v1::Dataset> Datasets::Commit(const v1::UploadHeader& header, con
   };
   absl::StatusOr<v1::Dataset> dataset = commit();
   // After any other failure the rows may yet be on disk; if not, the next start removes the files.
-  if (absl::IsNotFound(dataset.status()) || absl::IsAlreadyExists(dataset.status())) {
+  if (absl::IsNotFound(dataset.status()) || absl::IsAlreadyExists(dataset.status()) ||
+      absl::IsResourceExhausted(dataset.status())) {
     for (const SegmentRecord& segment : segments) storage_.files().Remove(segment.file);
   }
   return dataset;

@@ -42,6 +42,16 @@ TEST_F(StorageTest, UncommittedFileGoesWithItsWriter) {
   EXPECT_EQ(CountFiles(), 0);
 }
 
+TEST_F(StorageTest, RemovalWaitsForTheLastBackup) {
+  std::shared_ptr<void> first = storage_->files().DeferRemovals();
+  storage_->files().Remove(Must(storage_->files().Write("being copied")));
+  std::shared_ptr<void> second = storage_->files().DeferRemovals();
+  first.reset();
+  EXPECT_EQ(CountFiles(), 1);
+  second.reset();
+  EXPECT_EQ(CountFiles(), 0);
+}
+
 TEST_F(StorageTest, OrphansAreSweptAtStart) {
   Must(storage_->files().Write("never adopted"));
   storage_.reset();
@@ -55,6 +65,27 @@ TEST_F(StorageTest, FilesAreNotSweptWhenTheDatabaseIsMissing) {
   std::filesystem::remove(Root() / "akin.db");
   EXPECT_THAT(Storage::Open(Root()), FailsWith(absl::StatusCode::kFailedPrecondition, "akin.db is missing"));
   EXPECT_EQ(CountFiles(), 1);
+}
+
+TEST_F(StorageTest, FilesAreNotSweptWhenTheDatabaseIsEmptyOrDamaged) {
+  Must(storage_->files().Write("somebody's"));
+  storage_.reset();
+  const std::filesystem::path database = Root() / "akin.db";
+  std::fstream(database, std::ios::in | std::ios::out).seekp(3 * 4096L) << std::string(4096, 'x');
+  EXPECT_THAT(Storage::Open(Root()), FailsWith(absl::StatusCode::kDataLoss, "akin.db is damaged"));
+  std::ofstream(database) << std::string(4096, 'x');
+  EXPECT_THAT(Storage::Open(Root()), FailsWith(absl::StatusCode::kDataLoss, "akin.db is damaged"));
+  std::filesystem::resize_file(database, 0);
+  EXPECT_THAT(Storage::Open(Root()), FailsWith(absl::StatusCode::kFailedPrecondition, "empty"));
+  EXPECT_EQ(CountFiles(), 1);
+}
+
+TEST_F(StorageTest, DeletedRowsGoBackToTheDisk) {
+  Must(storage_->database().Write(
+      [](Connection& sql) { return sql.ExecuteScript("CREATE TABLE big AS SELECT zeroblob(5000000) AS bytes"); }));
+  Must(storage_->database().Write([](Connection& sql) { return sql.Execute("DELETE FROM big"); }));
+  storage_.reset();
+  EXPECT_LT(file_size(Root() / "akin.db"), 1'000'000);
 }
 
 }  // namespace

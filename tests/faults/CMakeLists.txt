@@ -1,0 +1,1 @@
+akin_test(faults akin_client akin_jobs akin_storage akin_test_support)
