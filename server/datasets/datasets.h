@@ -16,6 +16,7 @@
 #include "akin/v1/dataset.pb.h"
 #include "server/common/call.h"
 #include "server/datasets/stored_table.h"
+#include "server/datasets/tables.h"
 #include "storage/storage.h"
 
 namespace akin {
@@ -25,17 +26,17 @@ class ReceivedPart;
 struct ImportedRows;
 
 // The logic of DatasetService. Safe to use from many threads.
-class Datasets {
+class Datasets final : public Tables {
  public:
   // Fills in an upload's next message, or returns false at the end of the stream.
   using UploadReader = std::function<bool(v1::UploadDatasetRequest&)>;
 
   explicit Datasets(Storage& storage);
-  ~Datasets();
+  ~Datasets() override;
 
   // The rows of "datasets/ID"; revision 0 is the latest. Cheap when it is open or was so lately. The table stays
   // readable even if the dataset is deleted.
-  absl::StatusOr<std::shared_ptr<const StoredTable>> Open(std::string_view name, std::int64_t revision = 0);
+  absl::StatusOr<std::shared_ptr<const StoredTable>> Open(std::string_view name, std::int64_t revision = 0) override;
 
   // `listener` gets a dataset's id once its deletion has committed, or once it has a new revision. Add listeners
   // before serving.

@@ -24,7 +24,7 @@ struct Classes {
 
 // The rows of one revision of a dataset, or new rows under its schema. Immutable. Column i of the table is column i
 // of dataset(), whatever its role.
-class StoredTable final : public Table {
+class StoredTable : public Table {
  public:
   static constexpr size_t kWholeCell = -1;
 

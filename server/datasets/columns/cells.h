@@ -40,6 +40,8 @@ class Cells {
 
   // The rest need present().
 
+  const Placement& placement() const { return *placement_; }
+  const char* segment() const { return segment_; }
   // Writes range.count x width values, row by row.
   void ReadNumbers(RowRange range, double* out) const;
   // Null unless the values are held as floats.
