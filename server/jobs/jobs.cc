@@ -6,6 +6,7 @@
 #include "server/common/names.h"
 #include "server/common/pages.h"
 #include "server/common/timestamps.h"
+#include "server/jobs/memory_estimate.h"
 #include "server/jobs/method_options.h"
 
 namespace akin {
@@ -31,9 +32,11 @@ absl::Status ServerStopping() { return absl::UnavailableError("The server is sto
 Jobs::Jobs(Storage& storage, Datasets& datasets, Results& results, CampaignAnswers campaign_answers,
            JobQueueOptions options)
     : database_(storage.database()),
+      datasets_(datasets),
       results_(results),
       runner_(storage.files(), datasets, std::move(campaign_answers)),
       options_(options),
+      memory_(options.memory_limit),
       queue_(options.concurrent_jobs, TaskQueue::Priority::kBackground) {
   datasets.OnDeleted([this](std::int64_t dataset) {
     const std::lock_guard creation(creation_mutex_);
@@ -66,9 +69,18 @@ void Jobs::Stop() {
   RetireAll([](const LiveJob&) { return ServerStopping(); });
 }
 
+absl::StatusOr<v1::Job> Jobs::Check(const v1::Job& requested) {
+  ASSIGN_OR_RETURN(v1::Job job, runner_.Check(requested));
+  ASSIGN_OR_RETURN(const auto table, datasets_.Open(job.dataset(), job.dataset_revision()));
+  ASSIGN_OR_RETURN(const Method* method, FindMethod(job.method()));
+  job.set_estimated_memory_bytes(EstimateMemory(job, *method, *table));
+  RETURN_IF_ERROR(memory_.CheckFits(job.estimated_memory_bytes()));
+  return job;
+}
+
 absl::StatusOr<v1::Job> Jobs::Create(const v1::CreateJobRequest& request) {
   RETURN_IF_ERROR(CheckLength("request_id", request.request_id(), kMaxNameBytes));
-  absl::StatusOr<v1::Job> job = runner_.Check(request.job());
+  absl::StatusOr<v1::Job> job = Check(request.job());
 
   std::unique_lock creation(creation_mutex_);
   ASSIGN_OR_RETURN(const std::int64_t earlier,
@@ -155,6 +167,16 @@ absl::StatusOr<v1::ListMethodsResponse> Jobs::ListMethods(const v1::ListMethodsR
   return response;
 }
 
+JobCounts Jobs::Counts() {
+  const std::lock_guard lock(mutex_);
+  JobCounts counts = finished_;
+  for (const auto& [id, live] : live_) {
+    const absl::StatusOr<v1::Job> job = live->Get();
+    if (job.ok() && !HasFinished(*job)) ++(job->state() == v1::Job::STATE_QUEUED ? counts.queued : counts.running);
+  }
+  return counts;
+}
+
 std::shared_ptr<LiveJob> Jobs::FindLive(std::int64_t id) {
   const std::lock_guard lock(mutex_);
   const auto found = live_.find(id);
@@ -171,15 +193,20 @@ void Jobs::Enqueue(std::shared_ptr<LiveJob> live) {
 }
 
 void Jobs::Work(LiveJob& live) {
-  std::optional<v1::Job> job = live.Start();
+  const absl::StatusOr<v1::Job> queued = live.Get();
+  if (!queued.ok()) return;
+  const auto given_up = [&] { return stopped_ || live.ended(); };
+  const auto memory = memory_.Reserve(queued->estimated_memory_bytes(), given_up);
+  std::optional<v1::Job> job = stopped_ ? std::nullopt : live.Start();
   if (!job) return;
   const auto count_starts = [&](int change) {
     return database_.Write([&](Connection& sql) { return job_store::CountStarts(sql, live.id(), change); });
   };
-  Run run([&] { return stopped_ || live.ended(); }, std::bind_front(&LiveJob::Report, &live));
-  absl::Status status = count_starts(+1);
+  Run run([&] { return given_up() || (*memory)->Overrun(); }, std::bind_front(&LiveJob::Report, &live));
+  absl::Status status = memory.ok() ? count_starts(+1) : memory.status();
   absl::StatusOr<JobOutcome> outcome = status.ok() ? runner_.Execute(*job, run) : status;
-  if (stopped_ && !outcome.ok()) return count_starts(-1).IgnoreError();
+  if (stopped_ && !outcome.ok()) return status.ok() ? count_starts(-1).IgnoreError() : void();
+  if (memory.ok() && !outcome.ok()) outcome = (*memory)->Explain(outcome.status());
 
   status = outcome.status();
   if (status.ok()) {
@@ -213,6 +240,13 @@ absl::Status Jobs::Finish(LiveJob& live, v1::Job job, ResultDraft* result) {
   RETURN_IF_ERROR(status);
   if (result != nullptr) result->Keep();
   spdlog::info("{} ended: {}", job.name(), v1::Job::State_Name(job.state()));
+  {
+    const std::lock_guard lock(mutex_);
+    finished_.succeeded += job.state() == v1::Job::STATE_SUCCEEDED ? 1 : 0;
+    finished_.failed += job.state() == v1::Job::STATE_FAILED ? 1 : 0;
+    finished_.cancelled += job.state() == v1::Job::STATE_CANCELLED ? 1 : 0;
+    finished_.compute_seconds += job.compute_seconds();
+  }
   Retire(live, std::move(job));
   return absl::OkStatus();
 }

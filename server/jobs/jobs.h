@@ -10,6 +10,7 @@
 #include "akin/v1/job.pb.h"
 #include "server/common/task_queue.h"
 #include "server/jobs/live_job.h"
+#include "server/jobs/memory_budget.h"
 #include "server/jobs/runner.h"
 #include "server/results/results.h"
 #include "storage/job_store.h"
@@ -21,6 +22,19 @@ struct JobQueueOptions {
   // With more than one, a small job need not wait for a large one.
   int concurrent_jobs = 2;
   int max_unfinished_jobs = 1000;
+  // In bytes, for the whole process. 0 means the container's limit, or else the machine's memory.
+  std::int64_t memory_limit = 0;
+};
+
+struct JobCounts {
+  // Now.
+  std::int64_t queued = 0;
+  std::int64_t running = 0;
+  // Since the server started.
+  std::int64_t succeeded = 0;
+  std::int64_t failed = 0;
+  std::int64_t cancelled = 0;
+  double compute_seconds = 0;
 };
 
 // The logic of JobService. Safe to use from many threads.
@@ -43,8 +57,11 @@ class Jobs {
   absl::StatusOr<v1::Job> Cancel(const v1::CancelJobRequest& request);
   absl::Status Delete(const v1::DeleteJobRequest& request);
   absl::StatusOr<v1::ListMethodsResponse> ListMethods(const v1::ListMethodsRequest& request);
+  JobCounts Counts();
 
  private:
+  // The job as it will be stored, with its estimate of memory.
+  absl::StatusOr<v1::Job> Check(const v1::Job& requested);
   absl::StatusOr<v1::Job> Get(std::int64_t id);
   absl::StatusOr<v1::Job> CurrentStateOf(const job_store::Record& record);
   std::shared_ptr<LiveJob> FindLive(std::int64_t id);
@@ -58,14 +75,17 @@ class Jobs {
   void RetireAll(absl::FunctionRef<absl::Status(const LiveJob&)> matches);
 
   Database& database_;
+  Datasets& datasets_;
   Results& results_;
   const JobRunner runner_;
   const JobQueueOptions options_;
+  MemoryBudget memory_;
   std::atomic<bool> stopped_ = false;
   // Held from storing a new job until it is live, so that nobody sees one without the other.
   std::mutex creation_mutex_;
   std::mutex mutex_;
   std::map<std::int64_t, std::shared_ptr<LiveJob>> live_;
+  JobCounts finished_;
   TaskQueue queue_;
 };
 

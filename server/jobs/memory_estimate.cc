@@ -1,0 +1,83 @@
+#include "server/jobs/memory_estimate.h"
+
+#include <absl/container/flat_hash_set.h>
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "server/engine/core/parallel.h"
+#include "server/engine/core/random.h"
+
+namespace akin {
+namespace {
+
+// What a row becomes, on average.
+struct RowSize {
+  double features = 0;  // The values that it stores.
+  double columns = 0;   // The width of a center, which is more for sparse rows.
+  double bytes = 0;     // What the feature steps hold for it: tokens, and vectors that are not computed on each read.
+};
+
+void AddTerms(double terms, double vocabulary, int dimensions, RowSize& size) {
+  constexpr double kBytesPerTerm = 24;
+  constexpr double kBytesPerDimension = 16;
+  size.features += dimensions > 0 ? dimensions : 2 * terms;
+  size.columns += dimensions > 0 ? dimensions : vocabulary;
+  size.bytes += (kBytesPerTerm * terms) + (kBytesPerDimension * dimensions);
+}
+
+RowSize MeasureRows(const StoredTable& table, const FeatureOptions& options) {
+  constexpr RowIndex kSampleRows = 200;
+  constexpr size_t kMostCategories = 100;
+  constexpr double kBytesPerWord = 8;
+  const std::vector<RowIndex> rows = Random(0).Sample(table.rows(), kSampleRows);
+  const auto mean_of = [&](const auto& measure) {
+    double sum = 0;
+    for (const RowIndex row : rows) sum += static_cast<double>(measure(RowRange{row, 1}));
+    return sum / static_cast<double>(rows.size());
+  };
+  RowSize size;
+  for (const int index : table.feature_columns()) {
+    const Column& column = table.columns()[index];
+    if (column.sparse) {
+      const double terms = mean_of([&](RowRange row) { return table.ReadSparse(index, row).values.size(); });
+      AddTerms(terms, column.width, options.scale == Scale::kAuto ? options.text_dimensions : 0, size);
+    } else if (column.type == ColumnType::kText) {
+      const double bytes = mean_of([&](RowRange row) { return table.ReadStrings(index, row)[0].size(); });
+      AddTerms(bytes / kBytesPerWord, options.max_words, options.text_dimensions, size);
+    } else {
+      absl::flat_hash_set<std::string> categories;
+      if (column.type == ColumnType::kCategory) {
+        for (const RowIndex row : rows) categories.insert(table.ReadStrings(index, {row, 1})[0]);
+      }
+      const auto width = static_cast<double>(std::clamp<size_t>(categories.size(), 1, kMostCategories)) * column.width;
+      size.features += width;
+      size.columns += width;
+    }
+  }
+  if (options.components > 0) {
+    size.features = size.columns = std::min<double>(size.columns, options.components);
+    size.bytes += sizeof(float) * size.features;
+  }
+  return size;
+}
+
+}  // namespace
+
+std::int64_t EstimateMemory(const v1::Job& job, const Method& method, const StoredTable& table) {
+  constexpr double kFixedBytes = 32 << 20;
+  constexpr double kResultBytesPerRow = 32;
+  constexpr double kCopiesOfCenters = 8;
+  constexpr double kBlocksPerThread = 3;
+  constexpr int kUsualSweep = 16;
+  const RowSize size = MeasureRows(table, ToEngine(job.features()));
+  const auto rows = static_cast<double>(table.rows());
+  const double per_row =
+      kResultBytesPerRow + size.bytes + ((method.name == "partial-merge" ? 0 : 3) * sizeof(float) * size.features);
+  const double centers = kCopiesOfCenters * (job.clusters() > 0 ? job.clusters() : kUsualSweep) * size.columns;
+  const double blocks = kBlocksPerThread * std::min<double>(rows, AvailableThreads() * kBlockRows) * size.features;
+  return static_cast<std::int64_t>(kFixedBytes + (rows * per_row) + (sizeof(double) * (centers + blocks)));
+}
+
+}  // namespace akin

@@ -1,0 +1,53 @@
+#include <future>
+#include <vector>
+
+#include "server/engine/core/container.h"
+#include "server/jobs/memory_budget.h"
+#include "tests/support/status.h"
+
+namespace akin {
+namespace {
+
+class MemoryBudgetTest : public testing::Test {
+ protected:
+  static constexpr std::int64_t kMiB = 1 << 20;
+
+  auto Reserve(std::int64_t mebibytes) {
+    return budget_.Reserve(mebibytes * kMiB, [&] { return given_up_.load(); });
+  }
+
+  // Jobs may have 100 MiB more than is in use.
+  MemoryBudget budget_{(MemoryInUse() + (100 * kMiB)) / 9 * 10};
+  std::atomic<bool> given_up_ = false;
+};
+
+TEST_F(MemoryBudgetTest, JobWaitsUntilAnotherLeavesRoom) {
+  auto first = Must(Reserve(60));
+  const auto beside = Must(Reserve(10));
+  auto second = std::async(std::launch::async, [&] { return Reserve(60); });
+  EXPECT_EQ(second.wait_for(std::chrono::milliseconds(150)), std::future_status::timeout);
+  first.reset();
+  Must(second.get());
+}
+
+TEST_F(MemoryBudgetTest, WaitingJobCanBeGivenUp) {
+  const auto first = Must(Reserve(60));
+  auto second = std::async(std::launch::async, [&] { return Reserve(60); });
+  given_up_ = true;
+  EXPECT_THAT(second.get(), FailsWith(absl::StatusCode::kCancelled, ""));
+}
+
+TEST_F(MemoryBudgetTest, JobThatCannotFitAloneFailsInsteadOfWaiting) {
+  const std::vector<char> campaigns(70 * kMiB, 1);
+  EXPECT_THAT(Reserve(60), FailsWith(absl::StatusCode::kResourceExhausted, "free"));
+}
+
+TEST_F(MemoryBudgetTest, JobThatOutgrowsTheLimitIsStopped) {
+  const auto job = Must(Reserve(10));
+  const std::vector<char> more_than_estimated(110 * kMiB, 1);
+  EXPECT_TRUE(job->Overrun());
+  EXPECT_THAT(job->Explain(absl::CancelledError()), FailsWith(absl::StatusCode::kResourceExhausted, "limit"));
+}
+
+}  // namespace
+}  // namespace akin
