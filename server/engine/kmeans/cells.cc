@@ -156,13 +156,17 @@ absl::StatusOr<Cells> Summarize(const Points& points, std::span<const double> we
     if (!run.Checkpoint("Summarizing rows", done.fetch_add(chunk.count), points.rows()).ok()) return Cells();
     return SplitChunk(points, weights, chunk, count);
   };
-  Cells cells = ReduceSpans(points.rows(), chunk_rows, split, [&](Cells& left, const Cells& right) {
+  const auto join = [&](Cells& left, const Cells& right) {
     left.Append(right);
     if (left.means.rows() > std::max(4 * count, chunk_rows / 4)) left = SplitIntoCells(left, 2 * count);
-  });
+  };
+  Cells cells = ReduceSpans(points.rows(), chunk_rows, split, join);
   RETURN_IF_ERROR(run.Check());
+  const Shard shard = Shard::Of(points);
+  if (shard.spread() && cells.means.rows() > 2 * count) cells = SplitIntoCells(cells, 2 * count);  // Less to send.
+  cells = shard.Fold(std::move(cells), join);
   if (!std::isfinite(cells.error)) return ValuesOutOfRange();
-  return points.rows() > chunk_rows ? SplitIntoCells(cells, count) : cells;
+  return points.rows() > chunk_rows || shard.spread() ? SplitIntoCells(cells, count) : cells;
 }
 
 }  // namespace akin

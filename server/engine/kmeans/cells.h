@@ -3,6 +3,7 @@
 #include <absl/status/statusor.h>
 
 #include <span>
+#include <tuple>
 #include <vector>
 
 #include "server/engine/core/matrix.h"
@@ -13,6 +14,8 @@ namespace akin {
 
 // Small groups of rows, which stand in for them.
 struct Cells {
+  static auto Fields(auto& self) { return std::tie(self.means, self.weights, self.error); }
+
   // Adds the cells of `other`.
   void Append(const Cells& other);
 
@@ -27,7 +30,7 @@ struct Cells {
 Cells SplitIntoCells(const Cells& values, RowIndex count);
 
 // SplitIntoCells in one pass over the points. Each thread holds `chunk_rows` rows at a time; 0 chooses. The chunks'
-// cells are gathered and split again.
+// cells, of all shards, are gathered and split again.
 absl::StatusOr<Cells> Summarize(const Points& points, std::span<const double> weights, RowIndex count,
                                 RowIndex chunk_rows, Run& run);
 

@@ -12,6 +12,7 @@
 #include "server/engine/core/distance.h"
 #include "server/engine/core/parallel.h"
 #include "server/engine/kmeans/problem.h"
+#include "server/engine/kmeans/shards.h"
 #include "server/engine/kmeans/sparse_rows.h"
 
 namespace akin {
@@ -90,6 +91,7 @@ absl::StatusOr<Assignments> PlaceNearest(const Points& points, const Matrix& cen
 
 absl::StatusOr<CenterClustering> LabelRows(const Points& points, std::span<const double> weights, Matrix centers,
                                            Run& run) {
+  const Shard shard = Shard::Of(points);
   // As in Settle, each round sets a center on a row for good.
   for (RowIndex round = 0; round <= centers.rows(); ++round) {
     const CenterModel model(centers);
@@ -100,23 +102,24 @@ absl::StatusOr<CenterClustering> LabelRows(const Points& points, std::span<const
       for (RowIndex i = 0; i < part.count; ++i) {
         const double weight = weights.empty() ? 1 : weights[part.first + i];
         fit.objective += weight * out.distance[i];
-        if (weight > 0) fit.farthest = std::max(fit.farthest, {out.distance[i], part.first + i});
+        if (weight > 0) fit.farthest = std::max(fit.farthest, {out.distance[i], shard.first() + part.first + i});
       }
     };
     Solution solution{.centers = centers, .iterations = 1};
     ASSIGN_OR_RETURN(solution.assignments, PlaceNearest(points, centers, run, find));
-    std::vector<bool> used(centers.rows());
+    Eigen::ArrayXi used = Eigen::ArrayXi::Zero(centers.rows());
     for (RowIndex row = 0; row < points.rows(); ++row) {
-      if (weights.empty() || weights[row] > 0) used[solution.assignments.labels[row]] = true;
+      if (weights.empty() || weights[row] > 0) used[solution.assignments.labels[row]] = 1;
     }
-    const auto unused = std::find(used.begin(), used.end(), false);
+    used = shard.Sum(std::move(used));
+    const auto unused = std::find(used.begin(), used.end(), 0);
     if (unused == used.end()) {
-      solution.objective =
-          SumBlocks(points.rows(), [&](RowRange block) { return blocks[block.first / kBlockRows].objective; });
+      solution.objective = shard.SumBlocks([&](RowRange block) { return blocks[block.first / kBlockRows].objective; });
       return ToClustering(std::move(solution));
     }
-    const RowIndex farthest = std::ranges::max(blocks, {}, &BlockFit::farthest).farthest.second;
-    centers.row(unused - used.begin()) = GatherRows(points, {&farthest, 1});
+    const auto farthest = shard.Fold(std::ranges::max(blocks, {}, &BlockFit::farthest).farthest,
+                                     [](auto& left, const auto& right) { left = std::max(left, right); });
+    centers.row(unused - used.begin()) = GatherFromShards(points, {&farthest.second, 1});
   }
   return RowsTooAlike(static_cast<int>(centers.rows()));
 }

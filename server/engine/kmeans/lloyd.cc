@@ -11,10 +11,12 @@ void FillEmptyClusters(Partition& partition, const Matrix& centers) {
   if (empty == 0) return;
   const std::vector<RowIndex>& members = partition.sums().members;
   std::int32_t cluster = 0;
-  for (const RowIndex row : FarthestRows(partition.packed(), centers, empty)) {
-    if (members[partition.labels()[row]] == 1) continue;
+  const Shard& shard = partition.packed().shard();
+  for (const FarRow& far : FarthestRows(partition.packed(), centers, empty)) {
     while (members[cluster] > 0) ++cluster;
-    partition.Move(row, cluster);
+    const RowIndex row = far.row - shard.first();
+    if (shard.Holds(far.row) && members[partition.labels()[row]] > 1) partition.Move(row, cluster);
+    partition.ShareMoves();
   }
   partition.Refresh();
 }

@@ -1,5 +1,6 @@
 #include "server/engine/kmeans/local_search.h"
 
+#include <limits>
 #include <utility>
 
 #include "proto/status/macros.h"
@@ -80,18 +81,24 @@ absl::StatusOr<Solution> LocalSearch(const PackedRows& packed, Matrix centers, c
   Run quiet = run.Quiet();
   Partition partition(packed, centers.rows());
   ASSIGN_OR_RETURN(int passes, Lloyd(partition, centers, {.iterations = kLloydPasses}, quiet));
+  double last_objective = std::numeric_limits<double>::infinity();
   while (passes < kMostHartiganPasses) {
     ++passes;
     const ScreenedMoves screened = ScreenAllMoves(partition, centers, run);
     RETURN_IF_ERROR(run.Check());
+    const double objective = packed.shard().Sum(screened.objective);
+    // Ranks move their rows at the same time, and in a tiny cluster can undo each other's gains.
+    if (packed.shard().spread() && objective >= std::exchange(last_objective, objective)) break;
     Mover mover(partition, centers);
     double gain = 0;
     for (const ScreenedMoves::Move move : screened.moves) gain += mover.Try(move);
     packed.CountEvaluations(2 * std::ssize(screened.moves));
+    gain = packed.shard().Sum(gain);
+    partition.ShareMoves();
     partition.Refresh();
     partition.UpdateCenters(centers);
-    if (gain <= options.least_gain * screened.objective) break;
-    if (screened.objective - (kPatience * gain) > options.target) break;
+    if (gain <= options.least_gain * objective) break;
+    if (objective - (kPatience * gain) > options.target) break;
   }
   ASSIGN_OR_RETURN(Solution solution, Settle(packed, std::move(centers), options.keep, run));
   solution.iterations = passes;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
@@ -9,6 +10,7 @@
 #include "server/engine/core/parallel.h"
 #include "server/engine/core/quantized.h"
 #include "server/engine/core/tiles.h"
+#include "server/engine/kmeans/shards.h"
 #include "server/engine/kmeans/sparse_rows.h"
 
 namespace akin {
@@ -202,7 +204,8 @@ template <typename Rows>
 std::unique_ptr<const PackedRows> Filled(std::unique_ptr<Rows> packed, const Points& points, const Run& run) {
   using Scalar = typename Rows::Scalar;
   const RowIndex part_rows = PaddedToTiles(std::max(1, (1 << 16) / points.columns()));  // Stays in the cache.
-  const double squares = SumBlocks(points.rows(), [&](RowRange block) {
+  const Shard& shard = packed->shard();
+  const double squares = shard.SumBlocks([&](RowRange block) {
     double sum = 0;
     if (run.stopped()) return sum;
     RowMatrix<Scalar> scratch;
@@ -219,7 +222,7 @@ std::unique_ptr<const PackedRows> Filled(std::unique_ptr<Rows> packed, const Poi
     });
     return sum;
   });
-  const bool too_small = std::is_same_v<Scalar, float> && squares < 1e-20 * static_cast<double>(points.rows());
+  const bool too_small = std::is_same_v<Scalar, float> && squares < 1e-20 * static_cast<double>(shard.total());
   if (too_small || !(squares < 1e-6 * std::numeric_limits<Scalar>::max())) return nullptr;
   return packed;
 }
@@ -228,36 +231,42 @@ std::unique_ptr<const PackedRows> Filled(std::unique_ptr<Rows> packed, const Poi
 Eigen::RowVectorXf TypicalRow(const Points& points) {
   constexpr RowIndex kSample = 63;
   std::vector<RowIndex> rows(kSample);
-  for (RowIndex i = 0; i < kSample; ++i) rows[i] = i * points.rows() / kSample;
-  Matrix columns = GatherRows(points, rows).transpose();
+  const RowIndex total = Shard::Of(points).total();
+  for (RowIndex i = 0; i < kSample; ++i) rows[i] = i * total / kSample;
+  Matrix columns = GatherFromShards(points, rows).transpose();
   columns = columns.array().isFinite().select(columns, 0);
   for (auto column : columns.rowwise()) std::nth_element(column.begin(), column.begin() + (kSample / 2), column.end());
   return columns.col(kSample / 2).transpose().cast<float>();
 }
 
-bool HaveSimilarSize(std::span<const double> weights) {
+bool HaveSimilarSize(std::span<const double> weights, const Peers& peers) {
   double least = std::numeric_limits<double>::infinity();
   double most = 0;
   for (const double weight : weights) {
     if (weight > 0) least = std::min(least, weight);
     most = std::max(most, weight);
   }
+  std::tie(least, most) = peers.Fold(std::pair(least, most), [](auto& left, const auto& right) {
+    left = {std::min(left.first, right.first), std::max(left.second, right.second)};
+  });
   return most < 1e6 * least;
 }
 
 }  // namespace
 
 PackedRows::PackedRows(Shape shape, std::span<const double> weights)
-    : shape_(shape), weights_(weights), allows_running_sums_(shape.rounded && HaveSimilarSize(weights)) {}
+    : shape_(shape), weights_(weights), allows_running_sums_(shape.rounded && HaveSimilarSize(weights, shape.shard)) {}
 
 double PackedRows::PassCost() const {
   const double entries = (shape_.sparse ? 4 : 1) * shape_.entries_per_row;
-  return (static_cast<double>(rows()) * (entries + 8)) + (32.0 * columns());
+  return (static_cast<double>(shard().total()) * (entries + 8)) + (32.0 * columns());
 }
 
-RowIndex PackedRows::SpanRows(RowIndex clusters) const {
-  const double rows = 32.0 * static_cast<double>(clusters) * columns() / shape_.entries_per_row;
-  return kBlockRows * std::max<RowIndex>(2, BlockCount(static_cast<RowIndex>(rows)));
+RowIndex PackedRows::SpanRows(RowIndex clusters, double density) {
+  // Multiples of the least, so that a shard of whole spans also has whole spans of the sum for one cluster.
+  constexpr RowIndex kLeast = 2 * kBlockRows;
+  const auto rows = static_cast<RowIndex>(32.0 * static_cast<double>(clusters) / density);
+  return kLeast * std::max<RowIndex>(1, (rows + kLeast - 1) / kLeast);
 }
 
 Eigen::RowVectorXd PackedRows::Row(RowIndex row) const { return Rows({&row, 1}); }
@@ -273,7 +282,8 @@ absl::StatusOr<std::unique_ptr<const PackedRows>> Pack(const Points& points, std
   PackedRows::Shape shape{.rows = points.rows(),
                           .columns = points.columns(),
                           .entries_per_row = static_cast<double>(points.columns()),
-                          .rounded = precision == Precision::kFloat};
+                          .rounded = precision == Precision::kFloat,
+                          .shard = Shard::Of(points)};
   std::unique_ptr<const PackedRows> packed;
   if (points.sparse()) {
     packed = PackSparse(points, shape, weights, run);

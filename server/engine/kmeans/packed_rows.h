@@ -12,6 +12,7 @@
 #include "server/engine/core/points.h"
 #include "server/engine/core/quantized.h"
 #include "server/engine/core/run.h"
+#include "server/engine/core/shard.h"
 #include "server/engine/kmeans/move_screen.h"
 
 namespace akin {
@@ -60,6 +61,7 @@ class PackedRows {
     double entries_per_row = 0;
     bool sparse = false;
     bool rounded = false;  // Whether the values were rounded to float.
+    Shard shard{rows};
   };
 
   // `weights` is empty or outlives this.
@@ -67,6 +69,8 @@ class PackedRows {
   virtual ~PackedRows() = default;
 
   const Shape& shape() const { return shape_; }
+  const Shard& shard() const { return shape_.shard; }
+  // Those of this shard, by which all rows here are numbered.
   RowIndex rows() const { return shape_.rows; }
   int columns() const { return shape_.columns; }
   Precision precision() const { return shape_.rounded ? Precision::kFloat : Precision::kDouble; }
@@ -75,10 +79,12 @@ class PackedRows {
   // Whether a row can pass through a sum of others without erasing it.
   bool allows_running_sums() const { return allows_running_sums_; }
 
-  // Roughly the multiplications that it takes to set one center against all rows.
+  // Roughly the multiplications that it takes to set one center against all rows, of all shards.
   double PassCost() const;
   // Enough rows that clearing and joining their sums by cluster costs little beside the rows themselves.
-  RowIndex SpanRows(RowIndex clusters) const;
+  RowIndex SpanRows(RowIndex clusters) const { return SpanRows(clusters, shape_.entries_per_row / columns()); }
+  // `density` is the share of the values that are stored.
+  static RowIndex SpanRows(RowIndex clusters, double density);
 
   // The distances from a row to a center that have been worked out so far.
   std::int64_t evaluations() const { return evaluations_; }

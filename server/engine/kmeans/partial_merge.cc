@@ -34,6 +34,11 @@ absl::StatusOr<Cells> SummarizeSparse(const Points& points, const PartialMergeOp
   const RowIndex count = RowIndex{3} * options.clusters;
   const RowIndex chunk_rows = options.chunk_rows > 0 ? options.chunk_rows : std::max<RowIndex>(1 << 15, 8 * count);
   Run quiet = run.Quiet();
+  const Shard shard = Shard::Of(points);
+  const auto join = [&](Cells& left, const Cells& right) {
+    left.Append(right);
+    if (left.means.rows() > 4 * count) left = SplitIntoCells(left, 2 * count);
+  };
   Cells cells;
   for (RowIndex first = 0; first < points.rows(); first += chunk_rows) {
     RETURN_IF_ERROR(run.Checkpoint("Summarizing rows", first, points.rows()));
@@ -41,11 +46,11 @@ absl::StatusOr<Cells> SummarizeSparse(const Points& points, const PartialMergeOp
     SparseRows scratch;
     const SparsePoints chunk(CopyOf(points.ReadSparse(range, scratch)), points.columns());
     const auto weights = options.weights.empty() ? options.weights : options.weights.subspan(first, range.count);
-    ASSIGN_OR_RETURN(const Cells more, ClusterChunk(chunk, weights, count, options.seed + first, quiet));
-    cells.Append(more);
-    if (cells.means.rows() > 4 * count) cells = SplitIntoCells(cells, 2 * count);
+    ASSIGN_OR_RETURN(const Cells more,
+                     ClusterChunk(chunk, weights, count, options.seed + shard.first() + first, quiet));
+    join(cells, more);
   }
-  return cells;
+  return shard.Fold(std::move(cells), join);
 }
 
 }  // namespace
@@ -63,11 +68,12 @@ absl::StatusOr<CenterClustering> PartialMerge(const Points& points, const Partia
                                                 : Summarize(points, options.weights, count, options.chunk_rows, run));
   const DensePoints<double> means(std::move(cells.means));
   if (CountDistinctRows(means, {}, options.clusters) < options.clusters) return RowsTooAlike(options.clusters);
-  ASSIGN_OR_RETURN(
-      CenterClustering merged,
-      KMeansSearch(means, {.clusters = options.clusters, .seed = options.seed, .weights = cells.weights}, run));
+  const Shard shard = Shard::Of(points);
+  const KMeansSearchOptions search{
+      .clusters = options.clusters, .seed = options.seed, .weights = cells.weights, .peers = shard};
+  ASSIGN_OR_RETURN(CenterClustering merged, KMeansSearch(means, search, run));
   RETURN_IF_ERROR(run.Checkpoint("Labelling rows", 0, 1));
-  return LabelRows(points, options.weights, std::move(merged.centers), run);
+  return LabelRows(points, options.weights, shard.Agree(std::move(merged.centers)), run);
 }
 
 }  // namespace akin

@@ -11,6 +11,8 @@ namespace {
 constexpr std::int32_t kNoCluster = -1;
 
 struct SpanChange {
+  static auto Fields(auto& self) { return std::tie(self.sums, self.moved); }
+
   ClusterSums sums;
   RowIndex moved = 0;
 };
@@ -91,7 +93,7 @@ RowIndex Partition::Assign(const Matrix& centers, const Run& run) {
     });
     return change;
   };
-  SpanChange change = ReduceSpans(packed_.rows(), span_rows_, assign_span, [](SpanChange& left, SpanChange& right) {
+  SpanChange change = packed_.shard().ReduceSpans(span_rows_, assign_span, [](SpanChange& left, SpanChange& right) {
     left.sums += right.sums;
     left.moved += right.moved;
   });
@@ -101,9 +103,25 @@ RowIndex Partition::Assign(const Matrix& centers, const Run& run) {
 }
 
 void Partition::Move(RowIndex row, std::int32_t cluster) {
-  sums_.Add(packed_, row, -1, labels_[row]);
-  sums_.Add(packed_, row, 1, cluster);
+  const auto record = [&](ClusterSums& sums) {
+    sums.Add(packed_, row, -1, labels_[row]);
+    sums.Add(packed_, row, 1, cluster);
+  };
+  if (packed_.shard().spread()) {
+    if (unshared_change_.weights.empty()) {
+      shared_sums_ = sums_;
+      unshared_change_.Reset(clusters_, packed_.columns());
+    }
+    record(unshared_change_);
+  }
+  record(sums_);
   labels_[row] = cluster;
+}
+
+void Partition::ShareMoves() {
+  if (!unshared_change_.weights.empty()) sums_ = std::move(shared_sums_);
+  ClusterSums change = packed_.shard().Sum(std::exchange(unshared_change_, {}));
+  sums_ += change;
 }
 
 void Partition::Refresh() {
@@ -115,7 +133,7 @@ void Partition::Refresh() {
     return sums;
   };
   sums_ =
-      ReduceSpans(packed_.rows(), span_rows_, sum_span, [](ClusterSums& left, ClusterSums& right) { left += right; });
+      packed_.shard().ReduceSpans(span_rows_, sum_span, [](ClusterSums& left, ClusterSums& right) { left += right; });
 }
 
 double Partition::UpdateCenters(Matrix& centers) const {

@@ -1,23 +1,24 @@
 #include "server/engine/kmeans/problem.h"
 
 #include <absl/container/flat_hash_set.h>
-#include <absl/hash/hash.h>
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <tuple>
 #include <utility>
 
 #include "proto/status/macros.h"
+#include "server/engine/core/random.h"
 #include "server/engine/kmeans/center_model.h"
 
 namespace akin {
 namespace {
 
-// Zeros are left out, whatever their sign and whether or not they are stored.
+// Zeros are left out, whatever their sign and whether or not they are stored. Abseil's hashes differ between ranks.
 std::size_t HashEntry(std::size_t hash, RowIndex column, double value) {
-  return value == 0 ? hash : absl::HashOf(hash, column, value);
+  return value == 0 ? hash : Random(hash + column).Fork(std::bit_cast<std::uint64_t>(value))();
 }
 
 std::vector<std::size_t> HashRows(const Points& points, RowRange range) {
@@ -40,7 +41,8 @@ std::vector<std::size_t> HashRows(const Points& points, RowRange range) {
   return hashes;
 }
 
-absl::Status CheckWeights(std::span<const double> weights, RowIndex rows) {
+absl::Status CheckWeights(std::span<const double> weights, const Points& points) {
+  const RowIndex rows = points.rows();
   if (!weights.empty() && std::ssize(weights) != rows) {
     return absl::InvalidArgumentError(fmt::format("There are {} weights for {} rows.", weights.size(), rows));
   }
@@ -49,7 +51,7 @@ absl::Status CheckWeights(std::span<const double> weights, RowIndex rows) {
       weights, [](double weight) { return std::isnan(weight) || weight < 0 || weight > kLargest; });
   if (bad == weights.end()) return absl::OkStatus();
   return absl::InvalidArgumentError(fmt::format("Row {} has the weight {}. A weight must be a number from 0 to {}.",
-                                                bad - weights.begin(), *bad, kLargest));
+                                                Shard::Of(points).first() + (bad - weights.begin()), *bad, kLargest));
 }
 
 // Floats keep 7 digits, so the rows must lie more than about a ten-thousandth of their length from their centers.
@@ -70,6 +72,7 @@ RowIndex CountDistinctRows(const Points& points, std::span<const double> weights
       ++row;
     }
   }
+  for (const std::size_t hash : Shard::Of(points).Concatenate(std::vector(seen.begin(), seen.end()))) seen.insert(hash);
   return std::min(enough, std::ssize(seen));
 }
 
@@ -79,7 +82,7 @@ absl::Status CheckProblem(const Problem& problem) {
   }
   if (problem.points.rows() == 0) return absl::InvalidArgumentError("There are no rows to cluster.");
   if (problem.points.columns() == 0) return absl::InvalidArgumentError("There are no columns to cluster by.");
-  RETURN_IF_ERROR(CheckWeights(problem.weights, problem.points.rows()));
+  RETURN_IF_ERROR(CheckWeights(problem.weights, problem.points));
   const RowIndex distinct = CountDistinctRows(problem.points, problem.weights, problem.clusters);
   if (distinct == problem.clusters) return absl::OkStatus();
   if (distinct == 0) return absl::InvalidArgumentError("Every row has the weight 0. Give some row a positive weight.");

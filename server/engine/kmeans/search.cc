@@ -41,8 +41,10 @@ Effort PlanEffort(const PackedRows& rows, int clusters, double effort) {
 
 class Evolution {
  public:
-  Evolution(const PackedRows& rows, const KMeansSearchOptions& options)
+  // `peers` all have the same `rows`, or else a shard each.
+  Evolution(const PackedRows& rows, const KMeansSearchOptions& options, Peers peers)
       : rows_(rows),
+        peers_(peers),
         clusters_(options.clusters),
         effort_(PlanEffort(rows, options.clusters, options.effort)),
         random_(options.seed) {}
@@ -53,22 +55,34 @@ class Evolution {
     for (int born = 0; born < total && (population_.empty() || population_[0].objective > 0);) {
       RETURN_IF_ERROR(run.Checkpoint("Searching", born, total));
       const int left = (born < effort_.population ? effort_.population : total) - born;
-      std::vector<absl::StatusOr<Solution>> brood(std::min({kBrood, left, effort_.population}));
-      ParallelFor(std::ssize(brood), [&](std::int64_t index) {
-        Random random = random_.Fork(born + index);
-        Run quiet = run.Quiet();
-        brood[index] = born < effort_.population ? Found(random, quiet) : Breed(random, quiet);
-      });
+      std::vector<absl::StatusOr<Solution>> brood = Bear(born, std::min({kBrood, left, effort_.population}), run);
       for (absl::StatusOr<Solution>& child : brood) {
         RETURN_IF_ERROR(child.status());
         OfferSolution(*std::move(child), effort_.population, population_);
       }
       born += static_cast<int>(brood.size());
     }
-    return std::move(population_);
+    return peers_.Agree(std::move(population_));
   }
 
  private:
+  std::vector<absl::StatusOr<Solution>> Bear(int born, int count, const Run& run) const {
+    const bool together = rows_.shard().spread();  // Then every child takes every rank.
+    const RowRange own = together ? RowRange{0, count} : peers_.PartOf(count);
+    std::vector<absl::StatusOr<Solution>> brood(own.count);
+    const auto bear = [&](std::int64_t index) {
+      Random random = random_.Fork(born + own.first + index);
+      Run quiet = run.Quiet();
+      brood[index] = born < effort_.population ? Found(random, quiet) : Breed(random, quiet);
+    };
+    if (together) {
+      for (int index = 0; index < count; ++index) bear(index);
+      return brood;
+    }
+    ParallelFor(own.count, bear);
+    return peers_.Concatenate(std::move(brood));
+  }
+
   absl::StatusOr<Solution> Found(Random& random, Run& run) const {
     ASSIGN_OR_RETURN(Matrix centers, SeedCenters(rows_, Matrix(), clusters_, random, run));
     return LocalSearch(rows_, std::move(centers), {}, run);
@@ -109,6 +123,7 @@ class Evolution {
   }
 
   const PackedRows& rows_;
+  Peers peers_;
   RowIndex clusters_;
   Effort effort_;
   Random random_;
@@ -125,7 +140,8 @@ absl::StatusOr<CenterClustering> KMeansSearch(const Points& points, const KMeans
   const auto search = [&](const PackedRows& all) -> absl::StatusOr<Solution> {
     const auto cells = static_cast<RowIndex>(SearchCells(options.clusters) * std::sqrt(std::max(1.0, options.effort)));
     ASSIGN_OR_RETURN(const StandIns stand_ins, StandIns::Make(points, all, cells, options.clusters, run));
-    ASSIGN_OR_RETURN(const std::vector<Solution> leaders, Evolution(stand_ins.rows(), options).Evolve(run));
+    const Peers& peers = all.shard().spread() ? all.shard() : options.peers;
+    ASSIGN_OR_RETURN(const std::vector<Solution> leaders, Evolution(stand_ins.rows(), options, peers).Evolve(run));
     RETURN_IF_ERROR(run.Checkpoint("Refining", 0, 1));
     return stand_ins.Polish(leaders, Keep::kAssignments, run);
   };

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "server/engine/core/points.h"
+#include "server/engine/core/ranks.h"
 #include "server/engine/core/run.h"
 #include "server/engine/kmeans/kmeans.h"
 
@@ -17,6 +18,8 @@ struct KMeansSearchOptions {
   // Multiplies the number of solutions that are tried, which otherwise follows from the data's shape and k.
   double effort = 1;
   std::span<const double> weights;  // As in KMeansOptions.
+  // Ranks that all make this call with the same points, which are no shard. They divide the work.
+  Peers peers;
 };
 
 // Searches for the lowest sum of squares: evolves a few solutions on a summary of the rows, by swapping and crossing

@@ -1,6 +1,7 @@
 #include "server/engine/kmeans/solution.h"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "proto/status/macros.h"
@@ -27,7 +28,7 @@ void Measure(const PackedRows& packed, Keep keep, const Run& run, Solution& solu
     solution.assignments.confidence.resize(packed.rows());
   }
   // The clusters' weights, then the objective.
-  const Eigen::VectorXd totals = SumBlocks(packed.rows(), [&](RowRange range) {
+  const Eigen::VectorXd totals = packed.shard().SumBlocks([&](RowRange range) {
     Eigen::VectorXd sums = Eigen::VectorXd::Zero(clusters + 1);
     if (run.stopped()) return sums;
     const NearestInBlock nearest(*probe, range);
@@ -50,6 +51,11 @@ void Measure(const PackedRows& packed, Keep keep, const Run& run, Solution& solu
   solution.objective = totals[clusters];
 }
 
+void AddUnlessEqual(FarRow far, std::vector<FarRow>& farthest) {
+  const auto equal = [&](const FarRow& other) { return other.distance == far.distance && other.values == far.values; };
+  if (std::ranges::none_of(farthest, equal)) farthest.push_back(std::move(far));
+}
+
 }  // namespace
 
 absl::StatusOr<Solution> Settle(const PackedRows& packed, Matrix centers, Keep keep, const Run& run) {
@@ -60,11 +66,11 @@ absl::StatusOr<Solution> Settle(const PackedRows& packed, Matrix centers, Keep k
     RETURN_IF_ERROR(run.Check());
     const RowIndex empty = (solution.weights.array() == 0).count();
     if (empty == 0) return solution;
-    const std::vector<RowIndex> farthest = FarthestRows(packed, solution.centers, empty);
+    const std::vector<FarRow> farthest = FarthestRows(packed, solution.centers, empty);
     if (farthest.empty()) break;
     auto row = farthest.begin();
     for (RowIndex cluster = 0; cluster < solution.centers.rows() && row != farthest.end(); ++cluster) {
-      if (solution.weights[cluster] == 0) solution.centers.row(cluster) = packed.Row(*row++);
+      if (solution.weights[cluster] == 0) solution.centers.row(cluster) = (row++)->values;
     }
   }
   return absl::FailedPreconditionError("The rows differ too little to fill every cluster.");
@@ -79,7 +85,7 @@ Eigen::ArrayXd NearestDistances(const PackedRows& packed, const Matrix& centers)
   return distances;
 }
 
-std::vector<RowIndex> FarthestRows(const PackedRows& packed, const Matrix& centers, RowIndex count) {
+std::vector<FarRow> FarthestRows(const PackedRows& packed, const Matrix& centers, RowIndex count) {
   const Eigen::ArrayXd distances = NearestDistances(packed, centers);
   std::vector<RowIndex> heap;
   for (RowIndex row = 0; row < packed.rows(); ++row) {
@@ -87,14 +93,17 @@ std::vector<RowIndex> FarthestRows(const PackedRows& packed, const Matrix& cente
   }
   const auto nearer = [&](RowIndex a, RowIndex b) { return std::pair(distances[a], b) < std::pair(distances[b], a); };
   std::ranges::make_heap(heap, nearer);
-  std::vector<RowIndex> farthest;
-  for (; !heap.empty() && std::ssize(farthest) < count; heap.pop_back()) {
+  std::vector<FarRow> held;
+  for (; !heap.empty() && std::ssize(held) < count; heap.pop_back()) {
     std::ranges::pop_heap(heap, nearer);
     const RowIndex row = heap.back();
-    const auto equal = [&](RowIndex other) {
-      return distances[other] == distances[row] && packed.Row(other) == packed.Row(row);
-    };
-    if (std::ranges::none_of(farthest, equal)) farthest.push_back(row);
+    AddUnlessEqual({packed.shard().first() + row, distances[row], packed.Row(row)}, held);
+  }
+  std::vector<FarRow> all = packed.shard().Concatenate(std::move(held));
+  std::ranges::stable_sort(all, std::greater(), &FarRow::distance);
+  std::vector<FarRow> farthest;
+  for (FarRow& far : all) {
+    if (std::ssize(farthest) < count) AddUnlessEqual(std::move(far), farthest);
   }
   return farthest;
 }

@@ -148,7 +148,7 @@ void SparseCenters::Distances(SparseView rows, Matrix& out) const {
 std::unique_ptr<const PackedRows> PackSparse(const Points& points, PackedRows::Shape shape,
                                              std::span<const double> weights, const Run& run) {
   std::vector<SparseRows> blocks(BlockCount(points.rows()));
-  const std::int64_t entries = SumBlocks(points.rows(), [&](RowRange range) -> std::int64_t {
+  const std::int64_t entries = shape.shard.SumBlocks([&](RowRange range) -> std::int64_t {
     if (run.stopped()) return 0;
     SparseRows scratch;
     SparseRows& block = blocks[range.first / kBlockRows];
@@ -156,7 +156,7 @@ std::unique_ptr<const PackedRows> PackSparse(const Points& points, PackedRows::S
     return block.starts.back();
   });
   shape.sparse = true;
-  shape.entries_per_row = std::max(1.0, static_cast<double>(entries) / static_cast<double>(shape.rows));
+  shape.entries_per_row = std::max(1.0, static_cast<double>(entries) / static_cast<double>(shape.shard.total()));
   return std::make_unique<SparseBlocks>(shape, weights, std::move(blocks));
 }
 

@@ -14,7 +14,7 @@ absl::StatusOr<StandIns> StandIns::Make(const Points& points, const PackedRows& 
   StandIns stand_ins;
   stand_ins.all_ = &all;
   // The means of sparse rows are dense, and would cost more than the rows.
-  if (all.shape().sparse || 2 * all.rows() <= 3 * cells) return stand_ins;
+  if (all.shape().sparse || 2 * all.shard().total() <= 3 * cells) return stand_ins;
   ASSIGN_OR_RETURN(stand_ins.cells_, Summarize(points, all.weights(), cells, 0, run));
   stand_ins.means_ = std::make_unique<DensePoints<double>>(std::move(stand_ins.cells_.means));
   ASSIGN_OR_RETURN(stand_ins.packed_,
