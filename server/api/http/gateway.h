@@ -37,7 +37,7 @@ struct GatewayOptions {
   // Other sites whose pages may call the API, such as "https://tool.example.org".
   std::vector<std::string> origins;
   TlsFiles tls;
-  // Refuses a call without a token, whatever the server would say. Always so off loopback.
+  // Refuses a call without a token, whatever the server would say. Always so off loopback, but with mutual TLS.
   bool require_token = false;
   // How long the destructor lets requests finish.
   std::chrono::milliseconds drain_time = std::chrono::seconds(5);

@@ -1,0 +1,44 @@
+#include "server/api/http/tls_context.h"
+
+#include <fmt/core.h>
+#include <openssl/err.h>
+#include <openssl/ssl.h>
+
+namespace akin::http {
+namespace {
+
+absl::Status UnusableFile(std::string_view what, const std::filesystem::path& file) {
+  const char* reason = ERR_reason_error_string(ERR_get_error());
+  ERR_clear_error();
+  return absl::InvalidArgumentError(
+      fmt::format("Cannot use {} as the TLS {}: {}.", file.string(), what, reason ? reason : "it is unreadable"));
+}
+
+}  // namespace
+
+absl::StatusOr<TlsContext> LoadTlsContext(const TlsFiles& files) {
+  if (files.certificate.empty() && files.key.empty() && files.client_authority.empty()) return nullptr;
+  TlsContext context(SSL_CTX_new(TLS_server_method()), SSL_CTX_free);
+  SSL_CTX* const tls = context.get();
+  SSL_CTX_set_min_proto_version(tls, TLS1_2_VERSION);
+  SSL_CTX_set_options(tls, SSL_OP_NO_RENEGOTIATION);
+  if (SSL_CTX_use_certificate_chain_file(tls, files.certificate.c_str()) != 1) {
+    return UnusableFile("certificate", files.certificate);
+  }
+  if (SSL_CTX_use_PrivateKey_file(tls, files.key.c_str(), SSL_FILETYPE_PEM) != 1 ||
+      SSL_CTX_check_private_key(tls) != 1) {
+    return UnusableFile("key", files.key);
+  }
+  if (files.client_authority.empty()) return context;
+  if (SSL_CTX_load_verify_file(tls, files.client_authority.c_str()) != 1) {
+    return UnusableFile("client authority", files.client_authority);
+  }
+  SSL_CTX_set_client_CA_list(tls, SSL_load_client_CA_file(files.client_authority.c_str()));
+  SSL_CTX_set_verify(tls, SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, nullptr);
+  // Without one, a verified caller that resumes its session is refused.
+  constexpr unsigned char kSessionContext[] = "akin";
+  SSL_CTX_set_session_id_context(tls, kSessionContext, sizeof(kSessionContext));
+  return context;
+}
+
+}  // namespace akin::http
