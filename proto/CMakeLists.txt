@@ -29,10 +29,10 @@ function(akin_proto_library target root)
   add_dependencies(akin_generated_sources ${target}_sources)
   add_library(${target} STATIC ${sources})
   add_dependencies(${target} ${target}_sources)
-  target_include_directories(${target} SYSTEM PUBLIC ${generated})
+  target_include_directories(${target} SYSTEM PUBLIC $<BUILD_INTERFACE:${generated}>)
   target_link_libraries(${target} PUBLIC akin_status gRPC::grpc++ protobuf::libprotobuf)
   set_target_properties(${target} PROPERTIES UNITY_BUILD OFF)  # The files define the same static names.
-  target_compile_options(${target} PRIVATE -O1 -w)  # Generated code is slow to optimize.
+  target_compile_options(${target} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1> -w)  # Generated code is slow to optimize.
 endfunction()
 
 add_custom_target(akin_generated_sources)
