@@ -142,40 +142,52 @@ constexpr double kLibraryWork = 2e8;
 constexpr RowIndex kPanelRows = 256;
 constexpr RowIndex kPanelColumns = 1024;
 
-void AddLibraryProduct(const ConstRef<float>& left, const ConstRef<float>& right, Transposed transposed, float scale,
-                       MutableRef<float>& out) {
+// out = scale * the product + kept * out.
+void LibraryProduct(const ConstRef<float>& left, const ConstRef<float>& right, Transposed transposed, float scale,
+                    float kept, MutableRef<float>& out) {
   omp_set_num_threads(1);  // For the calling thread alone. ParallelFor does the threading.
   const bool flip = transposed == Transposed::kLeft;
   const auto stride = [](const auto& matrix) { return std::max(matrix.outerStride(), matrix.cols()); };
   const dnnl_status_t status = dnnl_sgemm(flip ? 'T' : 'N', transposed == Transposed::kRight ? 'T' : 'N', out.rows(),
                                           out.cols(), flip ? left.rows() : left.cols(), scale, left.data(),
-                                          stride(left), right.data(), stride(right), 1, out.data(), stride(out));
+                                          stride(left), right.data(), stride(right), kept, out.data(), stride(out));
   if (status != dnnl_success) throw std::bad_alloc();  // The shapes are valid, so nothing else can fail.
 }
 
-// Splits `out` into panels by its shape alone.
-template <typename Scalar>
-void AddPanels(const ConstRef<Scalar>& left, const ConstRef<Scalar>& right, Transposed transposed, Scalar scale,
-               MutableRef<Scalar> out, [[maybe_unused]] bool large) {
-  const RowIndex across = (out.cols() + kPanelColumns - 1) / kPanelColumns;
-  ParallelFor((out.rows() + kPanelRows - 1) / kPanelRows * across, [&](std::int64_t panel) {
-    const RowIndex row = panel / across * kPanelRows;
-    const RowIndex column = panel % across * kPanelColumns;
-    const RowIndex rows = std::min(kPanelRows, out.rows() - row);
-    const RowIndex columns = std::min(kPanelColumns, out.cols() - column);
+// Splits `out` into panels by their given shape alone, and calls multiply(left part, right part, panel) for each.
+template <typename Scalar, typename Multiply>
+void ForEachPanel(const ConstRef<Scalar>& left, const ConstRef<Scalar>& right, Transposed transposed,
+                  MutableRef<Scalar> out, RowIndex panel_rows, RowIndex panel_columns, const Multiply& multiply) {
+  const RowIndex across = (out.cols() + panel_columns - 1) / panel_columns;
+  ParallelFor((out.rows() + panel_rows - 1) / panel_rows * across, [&](std::int64_t panel) {
+    const RowIndex row = panel / across * panel_rows;
+    const RowIndex column = panel % across * panel_columns;
+    const RowIndex rows = std::min(panel_rows, out.rows() - row);
+    const RowIndex columns = std::min(panel_columns, out.cols() - column);
     const ConstRef<Scalar> left_part =
         transposed == Transposed::kLeft ? left.block(0, row, left.rows(), rows) : left.block(row, 0, rows, left.cols());
     const ConstRef<Scalar> right_part = transposed == Transposed::kRight
                                             ? right.block(column, 0, columns, right.cols())
                                             : right.block(0, column, right.rows(), columns);
     MutableRef<Scalar> out_part = out.block(row, column, rows, columns);
-    if constexpr (std::is_same_v<Scalar, double>) {
-      HWY_DYNAMIC_DISPATCH(DoubleProduct)(left_part, right_part, transposed, scale, out_part);
-    } else {
-      const auto add = large ? AddLibraryProduct : HWY_DYNAMIC_DISPATCH(FloatProduct);
-      add(left_part, right_part, transposed, scale, out_part);
-    }
+    multiply(left_part, right_part, out_part);
   });
+}
+
+template <typename Scalar>
+void AddPanels(const ConstRef<Scalar>& left, const ConstRef<Scalar>& right, Transposed transposed, Scalar scale,
+               MutableRef<Scalar> out, [[maybe_unused]] bool large) {
+  const auto add = [&](const ConstRef<Scalar>& left_part, const ConstRef<Scalar>& right_part,
+                       MutableRef<Scalar>& panel) {
+    if constexpr (std::is_same_v<Scalar, double>) {
+      HWY_DYNAMIC_DISPATCH(DoubleProduct)(left_part, right_part, transposed, scale, panel);
+    } else if (large) {
+      LibraryProduct(left_part, right_part, transposed, scale, 1, panel);
+    } else {
+      HWY_DYNAMIC_DISPATCH(FloatProduct)(left_part, right_part, transposed, scale, panel);
+    }
+  };
+  ForEachPanel<Scalar>(left, right, transposed, out, kPanelRows, kPanelColumns, add);
 }
 
 template <typename Scalar>
@@ -221,6 +233,20 @@ void AddProduct(const ConstRef<float>& left, const ConstRef<float>& right, Trans
 void AddProduct(const ConstRef<double>& left, const ConstRef<double>& right, Transposed transposed, double scale,
                 MutableRef<double> out) {
   AddAnyProduct<double>(left, right, transposed, scale, out);
+}
+
+void SetBatchProduct(const ConstRef<float>& left, const ConstRef<float>& right, Transposed transposed,
+                     MutableRef<float> out) {
+  // A batch is too short for panels of rows to keep threads busy, so the longer side is cut.
+  const RowIndex longer = std::max(out.rows(), out.cols());
+  const RowIndex parts = std::max<RowIndex>(1, (longer + (kPanelRows / 2)) / kPanelRows);
+  const RowIndex part = PaddedToTiles((longer + parts - 1) / parts);
+  const bool tall = out.rows() == longer;
+  ForEachPanel<float>(
+      left, right, transposed, out, tall ? part : longer, tall ? longer : part,
+      [&](const ConstRef<float>& left_part, const ConstRef<float>& right_part, MutableRef<float>& panel) {
+        LibraryProduct(left_part, right_part, transposed, 1, 0, panel);
+      });
 }
 
 void SparseProduct(SparseView left, const ConstRef<float>& right, MutableRef<float> out) {

@@ -21,6 +21,10 @@ void AddProduct(const ConstRef<float>& left, const ConstRef<float>& right, Trans
 void AddProduct(const ConstRef<double>& left, const ConstRef<double>& right, Transposed transposed, double scale,
                 MutableRef<double> out);
 
+// out = the product, for one of many products of middling size, as in training a network on batches.
+void SetBatchProduct(const ConstRef<float>& left, const ConstRef<float>& right, Transposed transposed,
+                     MutableRef<float> out);
+
 // out = left * right, on the calling thread. Fastest where `right` has a multiple of 16 columns.
 void SparseProduct(SparseView left, const ConstRef<float>& right, MutableRef<float> out);
 

@@ -6,25 +6,34 @@
 #include <utility>
 
 #include "proto/status/macros.h"
+#include "server/engine/core/coding.h"
 #include "server/engine/kmeans/center_model.h"
 
 namespace akin {
 namespace {
 
-class SubspaceModel final : public Model {
+class SubspaceModel final : public CodingModel {
  public:
   SubspaceModel(Pca projection, std::optional<KernelMap> kernels, std::shared_ptr<const Model> centers)
       : projection_(std::move(projection)), kernels_(std::move(kernels)), centers_(std::move(centers)) {}
 
-  absl::StatusOr<Assignments> Place(const Points& points, Run& run) const override {
+  int code_size() const override {
+    if (!kernels_) return projection_.components();
+    return static_cast<int>(kernels_->basis.size() > 0 ? kernels_->basis.cols() : kernels_->offset.size());
+  }
+
+  absl::StatusOr<FloatMatrix> Encode(const Points& points, Run& run) const override {
     if (points.columns() != projection_.axes.rows()) {
       return absl::InvalidArgumentError(fmt::format("The rows have {} columns, but the projection takes {}.",
                                                     points.columns(), projection_.axes.rows()));
     }
     ASSIGN_OR_RETURN(FloatMatrix coordinates, Project(points, projection_, run));
-    if (kernels_) {
-      ASSIGN_OR_RETURN(coordinates, kernels_->Apply(coordinates, run));
-    }
+    if (kernels_) return kernels_->Apply(coordinates, run);
+    return coordinates;
+  }
+
+  absl::StatusOr<Assignments> Place(const Points& points, Run& run) const override {
+    ASSIGN_OR_RETURN(FloatMatrix coordinates, Encode(points, run));
     return centers_->Place(DensePoints<float>(std::move(coordinates)), run);
   }
 

@@ -1,0 +1,1 @@
+akin_test(deep akin_deep akin_graph akin_metrics)
