@@ -15,13 +15,14 @@ void AppendAssignments(const v1::Assignments& batch, v1::Assignments& all) {
   all.clear_first_row();
 }
 
-absl::Status TryPredictFiles(const Connection& connection, const std::string& name,
+absl::Status TryPredictFiles(const Connection& connection, const std::string& name, bool codes,
                              std::deque<internal::FileReader>& readers, v1::Assignments& all) {
   ResultStub stub(connection.channel);
   internal::Attempt attempt(internal::Unhurried(connection));
   const auto stream = stub.PredictFile(attempt.context());
   v1::PredictFileRequest message;
   message.mutable_header()->set_result(name);
+  message.mutable_header()->set_codes(codes);
   for (const internal::FileReader& reader : readers) *message.mutable_header()->add_parts() = reader.part();
   bool open = stream->Write(message);
   for (int index = 0; index < std::ssize(readers); ++index) {
@@ -66,6 +67,16 @@ absl::StatusOr<v1::Result> Results::Derive(const std::string& name, int clusters
 absl::StatusOr<v1::Assignments> Results::Assignments(const std::string& name, bool silhouettes) const {
   auto request = internal::Under<v1::StreamAssignmentsRequest>(name);
   request.set_silhouettes(silhouettes);
+  return AllAssignments(std::move(request));
+}
+
+absl::StatusOr<v1::Assignments> Results::Codes(const std::string& name) const {
+  auto request = internal::Under<v1::StreamAssignmentsRequest>(name);
+  request.set_codes(true);
+  return AllAssignments(std::move(request));
+}
+
+absl::StatusOr<v1::Assignments> Results::AllAssignments(v1::StreamAssignmentsRequest request) const {
   v1::Assignments all;
   RETURN_IF_ERROR(ForEachAssignments(std::move(request), [&](const v1::Assignments& batch) {
     AppendAssignments(batch, all);
@@ -139,28 +150,36 @@ absl::Status Results::Export(const v1::ExportResultRequest& request,
   });
 }
 
-absl::StatusOr<v1::Assignments> Results::Predict(const std::string& name, const Input& input) const {
-  if (const File* file = std::get_if<File>(&input)) return Predict(name, std::vector<File>{*file});
+absl::StatusOr<v1::Assignments> Results::Predict(const std::string& name, const Input& input, bool codes) const {
+  if (const File* file = std::get_if<File>(&input)) return Predict(name, std::vector<File>{*file}, codes);
   v1::PredictRequest request;
   request.set_result(name);
+  request.set_codes(codes);
   v1::Assignments all;
   for (int64_t first = 0;; request.mutable_rows()->Clear()) {
     const int64_t count = std::get<RowBatches>(input)(first, *request.mutable_rows());
     if (count == 0) return all;
     first += count;
-    ASSIGN_OR_RETURN(const v1::Assignments batch, internal::Call(connection_, &ResultStub::Predict, request));
-    AppendAssignments(batch, all);
+    // Codes may take several responses.
+    for (request.set_first_row(0); request.first_row() < count;) {
+      ASSIGN_OR_RETURN(const v1::Assignments batch, internal::Call(connection_, &ResultStub::Predict, request));
+      if (batch.clusters().empty()) break;
+      AppendAssignments(batch, all);
+      request.set_first_row(request.first_row() + batch.clusters_size());
+    }
   }
 }
 
-absl::StatusOr<v1::Assignments> Results::Predict(const std::string& name, const std::vector<File>& parts) const {
+absl::StatusOr<v1::Assignments> Results::Predict(const std::string& name, const std::vector<File>& parts,
+                                                 bool codes) const {
   std::deque<internal::FileReader> readers;
   for (const File& file : parts) {
     ASSIGN_OR_RETURN(internal::FileReader reader, internal::FileReader::Open(file));
     readers.push_back(std::move(reader));
   }
   v1::Assignments all;
-  RETURN_IF_ERROR(internal::Retries(connection_).Run([&] { return TryPredictFiles(connection_, name, readers, all); }));
+  RETURN_IF_ERROR(
+      internal::Retries(connection_).Run([&] { return TryPredictFiles(connection_, name, codes, readers, all); }));
   return all;
 }
 

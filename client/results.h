@@ -31,7 +31,9 @@ class Results {
 
   // The cluster of every row.
   absl::StatusOr<v1::Assignments> Assignments(const std::string& name, bool silhouettes = false) const;
-  // The same a batch at a time, in order and each row once. An error from `visit` ends it.
+  // The same with each row's code, and for deep its memberships and reconstruction error.
+  absl::StatusOr<v1::Assignments> Codes(const std::string& name) const;
+  // Either of those a batch at a time, in order and each row once. An error from `visit` ends it.
   absl::Status ForEachAssignments(v1::StreamAssignmentsRequest request,
                                   const std::function<absl::Status(const v1::Assignments&)>& visit) const;
   // All the clusters, with their centers.
@@ -47,14 +49,17 @@ class Results {
   // Two coordinates for each row of a result, a dataset or a campaign.
   absl::StatusOr<v1::Layout> Layout(const v1::StreamLayoutRequest& request) const;
 
-  // Places any number of new rows in the result's clusters, and stores nothing.
-  absl::StatusOr<v1::Assignments> Predict(const std::string& name, const Input& input) const;
+  // Places any number of new rows in the result's clusters, and stores nothing. `codes` adds what Codes does.
+  absl::StatusOr<v1::Assignments> Predict(const std::string& name, const Input& input, bool codes = false) const;
   // The same for files that are joined side by side, as in an upload.
-  absl::StatusOr<v1::Assignments> Predict(const std::string& name, const std::vector<File>& parts) const;
+  absl::StatusOr<v1::Assignments> Predict(const std::string& name, const std::vector<File>& parts,
+                                          bool codes = false) const;
   // For many small predictions, with the least delay.
   Predictor OpenPredictor(const std::string& name) const;
 
  private:
+  absl::StatusOr<v1::Assignments> AllAssignments(v1::StreamAssignmentsRequest request) const;
+
   Connection connection_;
 };
 

@@ -34,6 +34,10 @@ absl::Status CountStarts(Connection& sql, std::int64_t id, int change) {
   return sql.Execute("UPDATE jobs SET unfinished_starts = unfinished_starts + ? WHERE id = ?", {change, id});
 }
 
+absl::Status ForgetEarlierStarts(Connection& sql, std::int64_t id) {
+  return sql.Execute("UPDATE jobs SET unfinished_starts = 1 WHERE id = ?", {id});
+}
+
 absl::StatusOr<bool> Finish(Connection& sql, std::int64_t id, std::string_view message) {
   return sql.Change("UPDATE jobs SET finished = 1, message = ? WHERE id = ? AND NOT finished", {Blob{message}, id});
 }

@@ -28,6 +28,8 @@ absl::StatusOr<std::vector<Record>> ListUnfinished(Connection& sql);
 
 // +1 when a run starts, and -1 when the server gives it up in good order.
 absl::Status CountStarts(Connection& sql, std::int64_t id, int change);
+// Counts the current run alone: one that has got further than those before it is not dying over and over.
+absl::Status ForgetEarlierStarts(Connection& sql, std::int64_t id);
 // Returns false if the job is gone, or has finished already.
 absl::StatusOr<bool> Finish(Connection& sql, std::int64_t id, std::string_view message);
 // Returns false if there is no such job.

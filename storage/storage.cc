@@ -10,16 +10,6 @@
 namespace akin {
 namespace {
 
-absl::Status MakeDirectoryDurably(const std::filesystem::path& directory) {
-  std::error_code error;
-  if (std::filesystem::is_directory(directory, error)) return absl::OkStatus();
-  RETURN_IF_ERROR(MakeDirectoryDurably(directory.parent_path()));
-  if (mkdir(directory.c_str(), S_IRWXU) != 0 && errno != EEXIST) {
-    return absl::ErrnoToStatus(errno, fmt::format("Cannot make the directory {}", directory.string()));
-  }
-  return SyncDirectory(directory.parent_path());
-}
-
 absl::StatusOr<Descriptor> LockDirectory(const std::filesystem::path& directory) {
   ASSIGN_OR_RETURN(Descriptor lock, Descriptor::Open(directory / "server.lock", O_RDWR | O_CREAT));
   if (flock(lock.get(), LOCK_EX | LOCK_NB) != 0) {
@@ -30,6 +20,16 @@ absl::StatusOr<Descriptor> LockDirectory(const std::filesystem::path& directory)
 }
 
 }  // namespace
+
+absl::Status MakeDirectoryDurably(const std::filesystem::path& directory) {
+  std::error_code error;
+  if (std::filesystem::is_directory(directory, error)) return absl::OkStatus();
+  RETURN_IF_ERROR(MakeDirectoryDurably(directory.parent_path()));
+  if (mkdir(directory.c_str(), S_IRWXU) != 0 && errno != EEXIST) {
+    return absl::ErrnoToStatus(errno, fmt::format("Cannot make the directory {}", directory.string()));
+  }
+  return SyncDirectory(directory.parent_path());
+}
 
 absl::Status AdoptFile(Connection& sql, std::string_view name, FileOwner owner) {
   return sql.Execute("INSERT INTO files (name, dataset, result, campaign) VALUES (?, ?, ?, ?)",
@@ -45,20 +45,24 @@ absl::StatusOr<std::unique_ptr<Storage>> Storage::Open(const std::filesystem::pa
   const std::filesystem::path database_file = root / "akin.db";
   const std::filesystem::path files = root / "files";
   std::error_code error;
-  if (!exists(database_file, error) && exists(files, error) && !is_empty(files, error)) {
+  if ((!exists(database_file, error) || is_empty(database_file, error)) && exists(files, error) &&
+      !is_empty(files, error)) {
     return absl::FailedPreconditionError(fmt::format(
-        "{} holds files, but akin.db is missing. Restore it, or choose another --data-dir.", files.string()));
+        "{} holds files, but akin.db is missing or empty. Restore it, or choose another --data-dir.", files.string()));
   }
   ASSIGN_OR_RETURN(std::unique_ptr<Database> database, Database::Open(database_file, Migrations()));
   RETURN_IF_ERROR(MakeDirectoryDurably(files));
 
-  std::unique_ptr<Storage> storage(new Storage(std::move(lock), std::move(database), FileStore(files)));
+  std::unique_ptr<Storage> storage(
+      new Storage(std::move(lock), std::move(database), FileStore(files), CheckpointStore(root / "checkpoints")));
   std::unordered_set<std::string> adopted;
   RETURN_IF_ERROR(storage->database().Read([&](Connection& sql) {
     return sql.ForEach("SELECT name FROM files", {}, [&](const SqlRow& row) { adopted.insert(row.Bytes(0)); });
   }));
   RETURN_IF_ERROR(storage->files().RemoveAllBut(adopted));
   RETURN_IF_ERROR(storage->RemoveUnownedFiles());
+  ASSIGN_OR_RETURN(const auto unfinished, storage->database().Read(job_store::ListUnfinished));
+  storage->checkpoints().RemoveAllBut(unfinished);
   return storage;
 }
 

@@ -7,6 +7,7 @@
 #include <memory>
 #include <string_view>
 
+#include "storage/checkpoint_store.h"
 #include "storage/database.h"
 #include "storage/files.h"
 
@@ -22,6 +23,9 @@ struct FileOwner {
 // Records a committed file. Call it in the transaction that first refers to the file.
 absl::Status AdoptFile(Connection& sql, std::string_view name, FileOwner owner);
 
+// Makes a private directory and its missing parents, so that they survive a crash.
+absl::Status MakeDirectoryDurably(const std::filesystem::path& directory);
+
 // A data directory, held by this process alone: small things in SQLite, large ones in files.
 class Storage {
  public:
@@ -31,17 +35,22 @@ class Storage {
 
   Database& database() { return *database_; }
   const FileStore& files() const { return files_; }
+  const CheckpointStore& checkpoints() const { return checkpoints_; }
 
   // Frees the files whose owners were deleted. Call it after a deletion has committed.
   absl::Status RemoveUnownedFiles();
 
  private:
-  Storage(Descriptor lock, std::unique_ptr<Database> database, FileStore files)
-      : lock_(std::move(lock)), database_(std::move(database)), files_(std::move(files)) {}
+  Storage(Descriptor lock, std::unique_ptr<Database> database, FileStore files, CheckpointStore checkpoints)
+      : lock_(std::move(lock)),
+        database_(std::move(database)),
+        files_(std::move(files)),
+        checkpoints_(std::move(checkpoints)) {}
 
   Descriptor lock_;
   std::unique_ptr<Database> database_;
   FileStore files_;
+  CheckpointStore checkpoints_;
 };
 
 }  // namespace akin

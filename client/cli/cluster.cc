@@ -4,6 +4,7 @@
 #include "client/cli/output.h"
 #include "client/cli/summary.h"
 #include "client/cli/terminal.h"
+#include "client/cli/values.h"
 
 namespace akin::cli {
 namespace {
@@ -16,6 +17,7 @@ struct ClusterFlags {
   v1::Job job;
   std::string init;
   std::string constraints;
+  std::string update;
   int64_t at = 0;
   bool json = false;
   bool keep = false;
@@ -35,6 +37,7 @@ struct ClusterFlags {
     });
     command.Text("--init CENTERS", "A file whose rows are the starting centers", init);
     command.Text("--constraints PAIRS", "A file with the columns left, right and verdict, or a campaign", constraints);
+    command.Text("--update RESULT", "Continue from a result of deep, after rows were appended", update);
     command.Once("--max-iterations N", "The most passes over the rows",
                  [this](const std::string& text) { return SetOption("max_iterations", text); });
     command.Once("--tolerance T", "Stop once the centers move this little",
@@ -63,6 +66,10 @@ absl::StatusOr<v1::Job> RunJob(const ClusterFlags& flags, Session& session) {
     ASSIGN_OR_RETURN((*wanted.mutable_options())["constraints"],
                      campaign ? flags.constraints : ResolveDataset(session, flags.constraints));
     if (wanted.method().empty()) wanted.set_method("guided");
+  }
+  if (!flags.update.empty()) {
+    (*wanted.mutable_options())["update"] = FullName("results", flags.update);
+    if (wanted.method().empty()) wanted.set_method("deep");
   }
   ASSIGN_OR_RETURN(const v1::Job queued, session.uninterruptible().jobs().Create(wanted));
   session.AddTemporary(queued.name());

@@ -95,6 +95,7 @@ void FeatureFlags::Declare(const Command& command) {
   group.Field("--keep-stop-words", "Keep the commonest English words", options, "keep_english_stop_words");
   group.Field("--stop-word WORD", "Leave out this word too", options, "stop_words");
   group.Field("--word-vectors FILE", "Word embeddings in GloVe's format, or datasets/ID", options, "word_vectors");
+  group.Field("--codes-of RESULT", "Use the codes or subspace that a result learned", options, "codes_of");
 }
 
 absl::StatusOr<v1::FeatureOptions> FeatureFlags::Resolve(Session& session) const {
@@ -103,6 +104,7 @@ absl::StatusOr<v1::FeatureOptions> FeatureFlags::Resolve(Session& session) const
     ASSIGN_OR_RETURN(*resolved.mutable_word_vectors(),
                      ResolveDataset(session, options.word_vectors(), v1::FILE_FORMAT_GLOVE));
   }
+  if (!options.codes_of().empty()) resolved.set_codes_of(FullName("results", options.codes_of()));
   return resolved;
 }
 

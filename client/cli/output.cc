@@ -106,6 +106,7 @@ void OutFlags::Declare(const Command& command, bool optional_columns) {
   const Command group = command.Under("Output");
   group.Text("--out FILE", "Write a .csv or .jsonl file; - is standard output", path);
   group.Field("--out-format csv|jsonl", "The format, if the file's name does not say", request, "format");
+  group.Field("--with-codes", "Add each row's code, memberships and reconstruction error", request, "codes");
   if (!optional_columns) return;
   group.Field("--with-columns", "Add the dataset's own columns", request, "original_columns");
   group.Field("--with-silhouette", "Add each row's silhouette", request, "silhouettes");
@@ -141,6 +142,7 @@ std::vector<std::string> OutFlags::Words() const {
     words.insert(words.end(), {"--out-format", EnumWord(request.format())});
   if (request.original_columns()) words.emplace_back("--with-columns");
   if (request.silhouettes()) words.emplace_back("--with-silhouette");
+  if (request.codes()) words.emplace_back("--with-codes");
   return words;
 }
 

@@ -4,6 +4,7 @@
 #include "client/cli/output.h"
 #include "client/cli/terminal.h"
 #include "client/cli/values.h"
+#include "proto/text/code_columns.h"
 #include "proto/text/escaping.h"
 
 namespace akin::cli {
@@ -21,13 +22,27 @@ struct PredictFlags {
   }
 };
 
+// In the order of CodeColumns.
+std::vector<float> CodeValues(const v1::Codes& codes, int row) {
+  std::vector<float> values;
+  const auto take = [&](const google::protobuf::RepeatedField<float>& list, std::ptrdiff_t width) {
+    if (!list.empty()) values.insert(values.end(), list.begin() + (row * width), list.begin() + ((row + 1) * width));
+  };
+  take(codes.values(), codes.code_size());
+  take(codes.memberships(), codes.membership_count());
+  take(codes.reconstruction_errors(), 1);
+  return values;
+}
+
 absl::Status WritePredictions(const v1::Assignments& rows, const std::map<int, std::string>& names, bool jsonl,
                               const Sink& sink) {
   const bool has_ids = !rows.ids().empty();
-  std::string text =
-      jsonl ? ""
-            : fmt::format("row,{}cluster,{}confidence\n", has_ids ? "id," : "", names.empty() ? "" : "cluster_name,");
-  const auto add = [&](const char* key, const std::string& value) {
+  const std::vector<std::string> code_columns = CodeColumns(rows.codes().code_size(), rows.codes().membership_count());
+  std::string text = jsonl ? ""
+                           : fmt::format("row,{}cluster,{}confidence{}{}\n", has_ids ? "id," : "",
+                                         names.empty() ? "" : "cluster_name,", code_columns.empty() ? "" : ",",
+                                         fmt::join(code_columns, ","));
+  const auto add = [&](std::string_view key, const std::string& value) {
     text += jsonl ? fmt::format(", \"{}\": {}", key, value) : "," + value;
   };
   const auto quoted = [&](const std::string& value) {
@@ -42,6 +57,8 @@ absl::Status WritePredictions(const v1::Assignments& rows, const std::map<int, s
     if (!names.empty())
       add("cluster_name", quoted(names.contains(rows.clusters(row)) ? names.at(rows.clusters(row)) : ""));
     add("confidence", fmt::format("{:.4f}", rows.confidences(row)));
+    const std::vector<float> values = CodeValues(rows.codes(), row);
+    for (size_t column = 0; column < values.size(); ++column) add(code_columns[column], fmt::to_string(values[column]));
     text += jsonl ? "}\n" : "\n";
     if (std::ssize(text) > client::kBatchBytes) RETURN_IF_ERROR(sink(std::exchange(text, "")));
   }
@@ -55,7 +72,8 @@ absl::Status RunPredict(const PredictFlags& flags, Session& session) {
   for (const v1::Cluster& cluster : result.clusters()) {
     if (!cluster.display_name().empty()) names[cluster.id()] = cluster.display_name();
   }
-  ASSIGN_OR_RETURN(const v1::Assignments rows, session.results().Predict(result.name(), flags.file.Files()));
+  ASSIGN_OR_RETURN(const v1::Assignments rows,
+                   session.results().Predict(result.name(), flags.file.Files(), flags.out.request.codes()));
   return WriteFile(flags.out.path, [&](const Sink& sink) {
     return WritePredictions(rows, names, flags.out.Format() == v1::EXPORT_FORMAT_JSONL, sink);
   });

@@ -117,6 +117,22 @@ void PrintSweep(const v1::Result& result) {
   PrintTable(table, 2);
 }
 
+void PrintEpochs(const v1::Result& result) {
+  constexpr int kMostLines = 6;
+  const int step = (result.epochs_size() + kMostLines - 1) / kMostLines;
+  Table table = {{"Epoch", "Reconstruction", "Locality", "Sparsity", "Clustering", "Total", "Held out"}};
+  for (int index = (result.epochs_size() - 1) % step; index < result.epochs_size(); index += step) {
+    const v1::Epoch& epoch = result.epochs(index);
+    table.push_back({std::to_string(index + 1)});
+    for (const float loss : {epoch.reconstruction(), epoch.locality(), epoch.sparsity(), epoch.clustering(),
+                             epoch.total(), epoch.held_out()}) {
+      table.back().push_back(loss == 0 ? "-" : fmt::format("{:.4f}", loss));
+    }
+  }
+  Print("\nLosses");
+  PrintTable(table, 2);
+}
+
 }  // namespace
 
 absl::Status PrintSummary(Session& session, const v1::Result& result) {
@@ -132,6 +148,7 @@ absl::Status PrintSummary(Session& session, const v1::Result& result) {
     PrintHubness(result.hubness());
   }
   if (!result.sweep().empty()) PrintSweep(result);
+  if (!result.epochs().empty()) PrintEpochs(result);
   const v1::Metrics& metrics = result.metrics();
   Print(fmt::format("\nObjective {:.7g}, Davies-Bouldin {:.3f}, silhouette {:.3f}{}", metrics.objective(),
                     metrics.davies_bouldin(), metrics.silhouette(), metrics.silhouette_sampled() ? " (sampled)" : ""));

@@ -56,7 +56,7 @@ absl::StatusOr<std::int64_t> Campaigns::Prepare(const Call& call, const v1::Crea
   }
   RETURN_IF_ERROR(CheckClusterable(datasets_, *table, settings.features(), settings.clusters()));
   Run run = call.AsRun();
-  ASSIGN_OR_RETURN(const Featurized data, Featurize(datasets_, table, settings.features(), settings.seed(), run));
+  ASSIGN_OR_RETURN(const Featurized data, results_.Featurize(table, settings.features(), settings.seed(), run));
   ASSIGN_OR_RETURN(CampaignModel model, CampaignModel::Create(settings, data, run));
   settings.set_dataset(table->dataset().name());
   if (settings.display_name().empty()) settings.set_display_name(table->dataset().display_name());

@@ -98,7 +98,7 @@ absl::StatusOr<CampaignState> CampaignRegistry::ReadState(std::int64_t id) {
   ASSIGN_OR_RETURN(v1::Campaign settings, CampaignOf(record));
   ASSIGN_OR_RETURN(const auto file, storage_.files().Map(record.features_file));
   ASSIGN_OR_RETURN(const auto saved, ParseStored<stored::Parameters>(file->bytes()));
-  ASSIGN_OR_RETURN(const auto features, LoadFeatures(FromStored(saved)));
+  ASSIGN_OR_RETURN(const auto features, LoadStoredFeatures(saved));
   ASSIGN_OR_RETURN(const auto table, datasets_.Open(settings.dataset()));
   ASSIGN_OR_RETURN(Featurized data, Refeaturize(table, settings.features(), features, until_stopped_));
   ASSIGN_OR_RETURN(CampaignModel model, CampaignModel::Create(settings, std::move(data), until_stopped_));

@@ -35,6 +35,7 @@ absl::StatusOr<v1::Campaign> CheckSettings(const v1::Campaign& requested) {
   settings.clear_name();
   settings.clear_state();
   settings.clear_progress();
+  settings.clear_curve();
   settings.clear_dataset_revision();
   settings.clear_treatments();
   settings.clear_create_time();

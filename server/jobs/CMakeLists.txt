@@ -10,5 +10,5 @@ file(GLOB methods CONFIGURE_DEPENDS methods/*.cc)
 akin_library(jobs
   PUBLIC akin_results
   PRIVATE akin_constraints akin_ensemble akin_kmeans akin_method_descriptors akin_metrics akin_questions spdlog::spdlog)
-target_link_libraries(akin_jobs PRIVATE akin_hubness akin_subspace)
+target_link_libraries(akin_jobs PRIVATE akin_deep akin_hubness akin_subspace)
 target_sources(akin_jobs PRIVATE ${methods})

@@ -6,6 +6,7 @@
 #include "server/common/names.h"
 #include "server/common/pages.h"
 #include "server/common/timestamps.h"
+#include "server/jobs/job_checkpoints.h"
 #include "server/jobs/memory_estimate.h"
 #include "server/jobs/method_options.h"
 
@@ -31,10 +32,11 @@ absl::Status ServerStopping() { return absl::UnavailableError("The server is sto
 
 Jobs::Jobs(Storage& storage, Datasets& datasets, Results& results, CampaignAnswers campaign_answers,
            JobQueueOptions options)
-    : database_(storage.database()),
+    : storage_(storage),
+      database_(storage.database()),
       datasets_(datasets),
       results_(results),
-      runner_(storage.files(), datasets, std::move(campaign_answers)),
+      runner_(storage.files(), datasets, std::move(campaign_answers), results.opener()),
       options_(options),
       memory_(options.memory_limit),
       queue_(options.concurrent_jobs, TaskQueue::Priority::kBackground) {
@@ -58,6 +60,7 @@ absl::Status Jobs::Resume() {
       const absl::Status cause = absl::AbortedError(
           "The server died twice while running this job, perhaps for lack of memory. Create it anew to try again.");
       RETURN_IF_ERROR(Finish(*live, Failed(job, cause), nullptr));
+      storage_.checkpoints().Remove(record.id);
     }
   }
   return absl::OkStatus();
@@ -189,7 +192,10 @@ std::shared_ptr<LiveJob> Jobs::MakeLive(std::int64_t id, v1::Job job) {
 }
 
 void Jobs::Enqueue(std::shared_ptr<LiveJob> live) {
-  queue_.Add([this, live = std::move(live)] { Work(*live); });
+  queue_.Add([this, live = std::move(live)] {
+    Work(*live);
+    if (!stopped_) storage_.checkpoints().Remove(live->id());
+  });
 }
 
 void Jobs::Work(LiveJob& live) {
@@ -204,7 +210,8 @@ void Jobs::Work(LiveJob& live) {
   };
   Run run([&] { return given_up() || (*memory)->Overrun(); }, std::bind_front(&LiveJob::Report, &live));
   absl::Status status = memory.ok() ? count_starts(+1) : memory.status();
-  absl::StatusOr<JobOutcome> outcome = status.ok() ? runner_.Execute(*job, run) : status;
+  absl::StatusOr<JobOutcome> outcome =
+      status.ok() ? runner_.Execute(*job, run, CheckpointsOfJob(storage_, live.id())) : status;
   if (stopped_ && !outcome.ok()) return status.ok() ? count_starts(-1).IgnoreError() : void();
   if (memory.ok() && !outcome.ok()) outcome = (*memory)->Explain(outcome.status());
 

@@ -74,6 +74,7 @@ class Jobs {
   // Ends the jobs that `matches` with the error that it returns.
   void RetireAll(absl::FunctionRef<absl::Status(const LiveJob&)> matches);
 
+  Storage& storage_;
   Database& database_;
   Datasets& datasets_;
   Results& results_;

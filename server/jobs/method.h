@@ -11,10 +11,12 @@
 #include <string_view>
 #include <vector>
 
-#include "server/datasets/datasets.h"
+#include "server/datasets/tables.h"
+#include "server/engine/core/checkpoints.h"
 #include "server/engine/questions/answer.h"
 #include "server/results/draft.h"
 #include "server/results/featurized.h"
+#include "server/results/stored_result.h"
 
 namespace akin {
 
@@ -29,8 +31,11 @@ struct MethodInput {
   std::uint64_t seed;
   std::span<const double> weights;  // Empty unless the dataset has a weight column.
   // For options that name another resource.
-  Datasets& datasets;
+  Tables& datasets;
   const CampaignAnswers& campaign_answers;
+  // The result that the job's option `update` names, or null. `data` has passed through its features.
+  const StoredResult* earlier = nullptr;
+  Checkpoints checkpoints = {};
 
   const Points& points() const { return *data.points; }
 };
@@ -38,6 +43,10 @@ struct MethodInput {
 struct MethodTraits {
   bool chooses_clusters = false;
   bool takes_weights = false;
+  // Its peak memory, as a multiple of the features in float. See memory_estimate.h.
+  double feature_copies = 3;
+  // Whether it runs across the ranks of a worker, each with a shard of the rows.
+  bool takes_shards = false;
   // May fill in feature options that the job leaves open, and then returns a note that says so.
   std::optional<std::string> (*choose_features)(const StoredTable&, v1::FeatureOptions&) = nullptr;
 };

@@ -6,6 +6,7 @@
 #include "server/jobs/method.h"
 #include "server/jobs/methods/automatic.h"
 #include "server/jobs/methods/constrained.h"
+#include "server/jobs/methods/deep.h"
 #include "server/jobs/methods/graphs.h"
 #include "server/jobs/methods/hubs.h"
 #include "server/jobs/methods/kmeans.h"
@@ -21,13 +22,22 @@ std::span<const Method> Methods() {
        "The best clustering that Akin can find with no help.",
        {.chooses_clusters = true, .takes_weights = true, .choose_features = ChooseTextModel},
        RunAuto},
-      {"kmeans", "Greedy k-means++, then Lloyd's iterations.", kChoosesAndWeighs, RunKMeans},
-      {"kmeans-search", "An evolutionary search for the lowest sum of squares.", kChoosesAndWeighs, RunKMeansSearch},
+      {"kmeans",
+       "Greedy k-means++, then Lloyd's iterations.",
+       {.chooses_clusters = true, .takes_weights = true, .feature_copies = 1.5, .takes_shards = true},
+       RunKMeans},
+      {"kmeans-search",
+       "An evolutionary search for the lowest sum of squares.",
+       {.chooses_clusters = true, .takes_weights = true, .takes_shards = true},
+       RunKMeansSearch},
       {"global-kmeans", "Solves each k in turn, trying rows as the next center.", kChoosesAndWeighs, RunGlobalKMeans},
       {"modified-global-kmeans", "global-kmeans that first improves each start.", kChoosesAndWeighs,
        RunModifiedGlobalKMeans},
       {"dc-incremental", "Solves each k in turn by smoothing and L-BFGS.", kChoosesAndWeighs, RunDcIncremental},
-      {"partial-merge", "k-means in one pass and bounded memory.", {.takes_weights = true}, RunPartialMerge},
+      {"partial-merge",
+       "k-means in one pass and bounded memory.",
+       {.takes_weights = true, .feature_copies = 0, .takes_shards = true},
+       RunPartialMerge},
       {"minkowski", "k-medians, or k-means under any Minkowski distance.", {.takes_weights = true}, RunMinkowski},
       {"spectral", "k-means on the eigenvectors of the neighbor graph.", {}, RunSpectral},
       {"consensus", "The clusters that an ensemble of methods agrees on.", {}, RunConsensus},
@@ -45,6 +55,10 @@ std::span<const Method> Methods() {
       {"hpc", "k-hubs, after a search among likely hubs.", {}, RunHubs<HubMethod::kHpc>},
       {"hpkm", "k-means, after a search among likely hubs.", {}, RunHubs<HubMethod::kHpkm>},
       {"weighted-hubs", "hpkm without outliers, and with feature weights.", {}, RunHubs<HubMethod::kWeightedHubs>},
+      {"deep",
+       "Fuzzy clusters of an autoencoder's codes, which an update can continue.",
+       {.choose_features = ChooseTextModel},
+       RunDeep},
   };
   return methods;
 }

@@ -5,4 +5,4 @@ add_dependencies(akin_stored_proto_sources akin_proto_sources)
 akin_library(results
   PUBLIC akin_common akin_datasets akin_features akin_storage akin_stored_proto
   PRIVATE akin_constraints akin_graph akin_kmeans akin_metrics akin_questions akin_text absl::flat_hash_set)
-target_link_libraries(akin_results PRIVATE akin_hubness akin_subspace)
+target_link_libraries(akin_results PRIVATE akin_deep akin_hubness akin_subspace)

@@ -5,6 +5,7 @@
 #include "server/common/pages.h"
 #include "server/datasets/columns/limits.h"
 #include "server/datasets/new_rows.h"
+#include "server/results/codes.h"
 #include "server/results/export.h"
 #include "server/results/results.h"
 
@@ -34,18 +35,48 @@ v1::Assignments SliceAssignments(const StoredTable& table, std::span<const std::
   return slice;
 }
 
-v1::Assignments SliceResult(const StoredResult& result, RowIndex first, RowIndex count, bool silhouettes) {
-  v1::Assignments slice = SliceAssignments(*result.table(), result.labels(), result.confidences(), first, count);
-  for (int row = 0; silhouettes && row < slice.clusters_size(); ++row) {
-    slice.add_silhouettes(result.SilhouetteOf(first + row));
+// Cuts the assignments of a table's rows into messages, with the rows' codes if they are asked for.
+class Slicer {
+ public:
+  static absl::StatusOr<Slicer> Make(const StoredResult& result, bool codes) {
+    if (!codes) return Slicer(std::nullopt);
+    ASSIGN_OR_RETURN(StoredResult::Predictor predictor, result.coding_predictor());
+    return Slicer(std::move(predictor));
+  }
+
+  absl::StatusOr<v1::Assignments> Slice(const std::shared_ptr<const StoredTable>& table,
+                                        std::span<const std::int32_t> labels, std::span<const float> confidences,
+                                        RowRange wanted) const {
+    if (coding_) wanted.count = std::min(wanted.count, CodedRowsInMessage(*coding_->coder));
+    v1::Assignments slice = SliceAssignments(*table, labels, confidences, wanted.first, wanted.count);
+    if (coding_ && slice.clusters_size() > 0) {
+      ASSIGN_OR_RETURN(const Codes codes, EncodeRows(*coding_, table, {slice.first_row(), slice.clusters_size()}));
+      *slice.mutable_codes() = CodesMessage(codes);
+    }
+    return slice;
+  }
+
+ private:
+  explicit Slicer(std::optional<StoredResult::Predictor> coding) : coding_(std::move(coding)) {}
+
+  std::optional<StoredResult::Predictor> coding_;
+};
+
+template <typename Request>
+absl::StatusOr<v1::Assignments> SliceResult(const StoredResult& result, const Request& request, RowRange wanted) {
+  ASSIGN_OR_RETURN(const Slicer slicer, Slicer::Make(result, request.codes()));
+  ASSIGN_OR_RETURN(v1::Assignments slice, slicer.Slice(result.table(), result.labels(), result.confidences(), wanted));
+  for (int row = 0; request.silhouettes() && row < slice.clusters_size(); ++row) {
+    slice.add_silhouettes(result.SilhouetteOf(wanted.first + row));
   }
   return slice;
 }
 
-absl::Status SendSlices(RowIndex first, RowIndex rows, absl::FunctionRef<v1::Assignments(RowIndex)> slice_from,
+absl::Status SendSlices(RowIndex first, RowIndex rows,
+                        absl::FunctionRef<absl::StatusOr<v1::Assignments>(RowRange)> slice_of,
                         Sender<v1::Assignments> send) {
   while (first < rows) {
-    const v1::Assignments slice = slice_from(first);
+    ASSIGN_OR_RETURN(const v1::Assignments slice, slice_of({first, kRowsInMessage}));
     RETURN_IF_ERROR(send(slice));
     first += slice.clusters_size();
   }
@@ -96,7 +127,7 @@ absl::StatusOr<v1::ListAssignmentsResponse> Results::ListAssignments(const v1::L
   ASSIGN_OR_RETURN(const Page page, Page::Of(request.parent() + "/assignments", request.page_token(),
                                              request.page_size(), kRowsInMessage, kRowsInMessage));
   v1::ListAssignmentsResponse response;
-  *response.mutable_assignments() = SliceResult(*result, page.position(), page.size(), request.silhouettes());
+  ASSIGN_OR_RETURN(*response.mutable_assignments(), SliceResult(*result, request, {page.position(), page.size()}));
   const RowIndex next = page.position() + response.assignments().clusters_size();
   if (next < result->summary().row_count()) response.set_next_page_token(page.TokenAt(next));
   return response;
@@ -107,7 +138,7 @@ absl::Status Results::StreamAssignments(const v1::StreamAssignmentsRequest& requ
   ASSIGN_OR_RETURN(const std::shared_ptr<const StoredResult> result, Open(request.parent()));
   return SendSlices(
       request.first_row(), result->summary().row_count(),
-      [&](RowIndex first) { return SliceResult(*result, first, kRowsInMessage, request.silhouettes()); }, send);
+      [&](RowRange wanted) { return SliceResult(*result, request, wanted); }, send);
 }
 
 absl::Status Results::Export(const v1::ExportResultRequest& request, Sender<v1::ExportChunk> send) {
@@ -117,10 +148,13 @@ absl::Status Results::Export(const v1::ExportResultRequest& request, Sender<v1::
 
 absl::StatusOr<v1::Assignments> Results::Predict(const Call& call, const v1::PredictRequest& request) {
   ASSIGN_OR_RETURN(const std::shared_ptr<const StoredResult> result, Open(request.result()));
+  if (request.first_row() < 0) return absl::InvalidArgumentError("first_row cannot be negative.");
+  ASSIGN_OR_RETURN(const Slicer slicer, Slicer::Make(*result, request.codes()));
   ASSIGN_OR_RETURN(const auto rows, ReadNewRows(*result->table(), request.rows()));
   ASSIGN_OR_RETURN(const Assignments placed, PlaceRows(call, *result, rows));
-  v1::Assignments response = SliceAssignments(*rows, placed.labels, placed.confidence, 0, kRowsInMessage);
-  if (response.clusters_size() < rows->rows()) {
+  ASSIGN_OR_RETURN(v1::Assignments response,
+                   slicer.Slice(rows, placed.labels, placed.confidence, {request.first_row(), kRowsInMessage}));
+  if (!request.codes() && response.first_row() + response.clusters_size() < rows->rows()) {
     return absl::OutOfRangeError(
         fmt::format("One request may have {} rows, with 2 MiB of ids. Use StreamPredict.", kRowsInMessage));
   }
@@ -134,11 +168,11 @@ absl::Status Results::PredictFile(const Call& call, Receiver<v1::PredictFileRequ
     return absl::InvalidArgumentError(fmt::format("The first message must be a header with 1 to {} parts.", kMaxParts));
   }
   ASSIGN_OR_RETURN(const std::shared_ptr<const StoredResult> result, Open(first.header().result()));
+  ASSIGN_OR_RETURN(const Slicer slicer, Slicer::Make(*result, first.header().codes()));
   ASSIGN_OR_RETURN(const auto rows, ReceiveRows(storage_.files(), *result->table(), first.header(), receive));
   ASSIGN_OR_RETURN(const Assignments placed, PlaceRows(call, *result, rows));
   return SendSlices(
-      0, rows->rows(),
-      [&](RowIndex row) { return SliceAssignments(*rows, placed.labels, placed.confidence, row, kRowsInMessage); },
+      0, rows->rows(), [&](RowRange wanted) { return slicer.Slice(rows, placed.labels, placed.confidence, wanted); },
       send);
 }
 

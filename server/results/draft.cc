@@ -11,6 +11,7 @@
 #include "server/engine/metrics/compactness.h"
 #include "server/engine/metrics/description.h"
 #include "server/engine/metrics/silhouette.h"
+#include "server/results/codes.h"
 #include "server/results/stored_parameters.h"
 
 namespace akin {
@@ -55,18 +56,6 @@ v1::Agreement AgreementWith(const Classes& classes, const Labels& labels) {
     *out.mutable_scores() = ToMessage(one.scores);
   }
   return message;
-}
-
-// An embedding's numbers tell people nothing, so what annotators read stands in for it.
-std::vector<int> TellingColumns(const StoredTable& table) {
-  std::vector<int> columns = table.feature_columns();
-  const auto type_of = [&](int column) { return table.columns()[column].type; };
-  if (std::ranges::find(columns, ColumnType::kEmbedding, type_of) == columns.end()) return columns;
-  for (const int column : table.shown_columns()) {
-    const bool wordy = type_of(column) == ColumnType::kText || type_of(column) == ColumnType::kCategory;
-    if (wordy && table.dataset().columns(column).role() == v1::COLUMN_ROLE_IGNORED) columns.push_back(column);
-  }
-  return columns;
 }
 
 // Fills in the metrics of `result`, and the clusters and silhouettes of `details`.
@@ -150,6 +139,18 @@ absl::StatusOr<std::string> WriteResultFile(const FileStore& files, const Assign
 
 }  // namespace
 
+// An embedding's numbers tell people nothing, so what annotators read stands in for it.
+std::vector<int> TellingColumns(const StoredTable& table) {
+  std::vector<int> columns = table.feature_columns();
+  const auto type_of = [&](int column) { return table.columns()[column].type; };
+  if (std::ranges::find(columns, ColumnType::kEmbedding, type_of) == columns.end()) return columns;
+  for (const int column : table.shown_columns()) {
+    const bool wordy = type_of(column) == ColumnType::kText || type_of(column) == ColumnType::kCategory;
+    if (wordy && table.dataset().columns(column).role() == v1::COLUMN_ROLE_IGNORED) columns.push_back(column);
+  }
+  return columns;
+}
+
 absl::StatusOr<std::unique_ptr<ResultDraft>> ResultDraft::Make(const FileStore& files, const Featurized& data,
                                                                const Findings& findings, Run& run) {
   const Clustering& clustering = findings.clustering;
@@ -176,6 +177,7 @@ absl::StatusOr<std::unique_ptr<ResultDraft>> ResultDraft::Make(const FileStore& 
   RETURN_IF_ERROR(MeasureClusters(data, findings, result, details, quiet));
   SummarizeClusters(details, result);
   AddFeatureWeights(findings.feature_weights, result, details);
+  if (const auto coder = CoderOf(clustering.model, result, details)) result.set_code_size(coder->code_size());
   *details.mutable_feature_options() = data.options;
   *details.mutable_features() = ToStored(data.features->Save());
   *details.mutable_model() = ToStored(clustering.model->Save());

@@ -27,6 +27,9 @@ struct Findings {
   std::vector<v1::FeatureWeight> feature_weights;
 };
 
+// The columns that clusters are described by.
+std::vector<int> TellingColumns(const StoredTable& table);
+
 // A result whose file is on disk, and whose row is not yet. Unless it is kept, the file goes with the object.
 class ResultDraft {
  public:
@@ -44,6 +47,9 @@ class ResultDraft {
   absl::StatusOr<std::int64_t> Insert(Connection& sql, result_store::Parents parents, std::string_view key = "");
   // Call it once the transaction of Insert has committed.
   void Keep() { kept_ = inserted_; }
+
+  const std::string& file() const { return file_; }
+  const v1::Result& summary() const { return result_; }
 
  private:
   const FileStore& files_;

@@ -7,6 +7,8 @@
 #include <map>
 #include <set>
 
+#include "proto/text/code_columns.h"
+#include "server/results/codes.h"
 #include "server/results/export_writer.h"
 
 namespace akin {
@@ -52,6 +54,35 @@ std::vector<std::string> ExportedColumns(const StoredTable& table, std::vector<s
   return own;
 }
 
+// Writes the codes of a result's rows, in order, and computes them a part at a time.
+class CodeCells {
+ public:
+  CodeCells(StoredResult::Predictor predictor, std::shared_ptr<const StoredTable> table)
+      : predictor_(std::move(predictor)), table_(std::move(table)) {}
+
+  std::vector<std::string> Columns() const {
+    return CodeColumns(predictor_.coder->code_size(), predictor_.coder->membership_count());
+  }
+
+  absl::Status Write(RowIndex row, ExportWriter& writer) {
+    if (row >= held_.end()) {
+      held_ = {row, std::min(CodedRowsInMessage(*predictor_.coder), table_->rows() - row)};
+      ASSIGN_OR_RETURN(codes_, EncodeRows(predictor_, table_, held_));
+    }
+    for (const FloatMatrix* part : {&codes_.values, &codes_.memberships, &codes_.errors}) {
+      if (part->size() == 0) continue;
+      for (const float value : part->row(row - held_.first)) writer.ExactNumber(value);
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  StoredResult::Predictor predictor_;
+  std::shared_ptr<const StoredTable> table_;
+  RowRange held_;
+  Codes codes_;
+};
+
 }  // namespace
 
 absl::Status ExportAssignments(const StoredResult& result, const v1::ExportResultRequest& request,
@@ -71,6 +102,12 @@ absl::Status ExportAssignments(const StoredResult& result, const v1::ExportResul
   if (named) own.emplace_back("cluster_name");
   own.emplace_back("confidence");
   if (request.silhouettes()) own.emplace_back("silhouette");
+  std::optional<CodeCells> codes;
+  if (request.codes()) {
+    ASSIGN_OR_RETURN(StoredResult::Predictor predictor, result.coding_predictor());
+    codes.emplace(std::move(predictor), result.table());
+    std::ranges::move(codes->Columns(), std::back_inserter(own));
+  }
 
   ExportWriter writer(request.format(), ExportedColumns(table, own, originals), send);
   const std::span<const std::int32_t> labels = result.labels();
@@ -82,6 +119,7 @@ absl::Status ExportAssignments(const StoredResult& result, const v1::ExportResul
     if (named) writer.Text(names[labels[row]]);
     writer.Number(confidences[row]);
     if (request.silhouettes()) writer.Number(result.SilhouetteOf(row));
+    if (codes) RETURN_IF_ERROR(codes->Write(row, writer));
     for (const int column : originals) WriteOriginal(table, column, row, writer);
     RETURN_IF_ERROR(writer.EndRow());
   }

@@ -50,6 +50,11 @@ void ExportWriter::Number(double value) {
   AppendShortest(value, out_);
 }
 
+void ExportWriter::ExactNumber(float value) {
+  StartCell();
+  out_ += fmt::to_string(value);
+}
+
 void ExportWriter::Text(std::string_view text) {
   StartCell();
   json_ ? AppendJsonText(text, out_) : AppendCsvText(text, out_);

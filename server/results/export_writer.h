@@ -23,6 +23,8 @@ class ExportWriter {
   // NaN is a missing value. A float is written to four decimals, and a double in full.
   void Number(float value);
   void Number(double value);
+  // A finite float, in full.
+  void ExactNumber(float value);
   // Stays text, even in a spreadsheet.
   void Text(std::string_view text);
   void Missing();

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "proto/status/macros.h"
+#include "server/results/coded_features.h"
 
 namespace akin {
 namespace {
@@ -63,11 +64,20 @@ Scale ScaleOf(v1::Scale scale) {
 
 }  // namespace
 
-absl::Status CheckClusterable(Datasets& datasets, const StoredTable& table, const v1::FeatureOptions& options,
+absl::StatusOr<std::shared_ptr<const StoredResult>> OpenNoResult(std::string_view /*name*/) {
+  return absl::FailedPreconditionError("No stored result can be read here.");
+}
+
+absl::Status CheckClusterable(Tables& datasets, const StoredTable& table, const v1::FeatureOptions& options,
                               int clusters) {
   if (!Scale_IsValid(options.scale()) || !Imputation_IsValid(options.imputation()) ||
       !TextModel_IsValid(options.text_model())) {
     return absl::InvalidArgumentError("features has a scale, imputation or text_model that this server does not know.");
+  }
+  v1::FeatureOptions others = options;
+  others.clear_codes_of();
+  if (!options.codes_of().empty() && others.ByteSizeLong() > 0) {
+    return absl::InvalidArgumentError("--codes-of brings that result's own features. Drop the other feature options.");
   }
   const FeatureOptions chosen = ToEngine(options);
   RETURN_IF_ERROR(CheckRange("--components", chosen.components, 0, kMaxDimensions));
@@ -99,8 +109,14 @@ FeatureOptions ToEngine(const v1::FeatureOptions& options) {
   return engine;
 }
 
-absl::StatusOr<Featurized> Featurize(Datasets& datasets, std::shared_ptr<const StoredTable> table,
-                                     const v1::FeatureOptions& options, std::uint64_t seed, Run& run) {
+absl::StatusOr<Featurized> Featurize(Tables& datasets, std::shared_ptr<const StoredTable> table,
+                                     const v1::FeatureOptions& options, std::uint64_t seed, Run& run,
+                                     const ResultOpener& open_result) {
+  if (!options.codes_of().empty()) {
+    ASSIGN_OR_RETURN(const std::shared_ptr<const StoredResult> source, open_result(options.codes_of()));
+    ASSIGN_OR_RETURN(std::shared_ptr<const Features> features, CodesAsFeatures(*source));
+    return Refeaturize(std::move(table), options, std::move(features), run);
+  }
   FeatureOptions engine = ToEngine(options);
   engine.seed = seed;
   if (!options.word_vectors().empty()) {

@@ -62,7 +62,7 @@ absl::StatusOr<v1::HubnessReport> Results::ReportHubness(const Call& call, const
   }
   ASSIGN_OR_RETURN(const std::shared_ptr<const StoredTable> table, datasets_.Open(request.name()));
   RETURN_IF_ERROR(CheckClusterable(datasets_, *table, request.features(), 0));
-  ASSIGN_OR_RETURN(const Featurized data, Featurize(datasets_, table, request.features(), 0, run));
+  ASSIGN_OR_RETURN(const Featurized data, Featurize(table, request.features(), 0, run));
   const Labels classes = table->label_column() ? table->ReadClasses(*table->label_column()).codes : Labels();
   return MeasureAndReport(*data.points, request.neighbors(), classes, run);
 }

@@ -63,6 +63,11 @@ absl::StatusOr<std::shared_ptr<const StoredResult>> Results::Store(ResultDraft& 
   return Open(kResults.Name(id));
 }
 
+absl::StatusOr<Featurized> Results::Featurize(std::shared_ptr<const StoredTable> table,
+                                              const v1::FeatureOptions& options, std::uint64_t seed, Run& run) {
+  return akin::Featurize(datasets_, std::move(table), options, seed, run, opener());
+}
+
 absl::Status Results::FreeDeleted() {
   RETURN_IF_ERROR(storage_.database().Read([&](Connection& sql) {
     const std::lock_guard lock(mutex_);
@@ -87,6 +92,7 @@ absl::StatusOr<v1::ListResultsResponse> Results::List(const v1::ListResultsReque
   const auto brief = [](const result_store::Record& record) -> absl::StatusOr<v1::Result> {
     ASSIGN_OR_RETURN(v1::Result result, ResultOf(record));
     result.clear_clusters();
+    result.clear_epochs();
     if (result.has_agreement()) result.mutable_agreement()->clear_classes();
     return result;
   };

@@ -29,6 +29,10 @@ class Results {
   // Commits a draft, unless a result has this `key` already.
   absl::StatusOr<std::shared_ptr<const StoredResult>> Store(ResultDraft& draft, result_store::Parents parents,
                                                             std::string_view key);
+  ResultOpener opener() { return std::bind_front(&Results::Open, this); }
+  // Featurize, with the datasets and results that are stored here.
+  absl::StatusOr<Featurized> Featurize(std::shared_ptr<const StoredTable> table, const v1::FeatureOptions& options,
+                                       std::uint64_t seed, Run& run);
   // Frees the memory and files of deleted results. Call it after a deletion has committed.
   absl::Status FreeDeleted();
 

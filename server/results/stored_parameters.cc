@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 
 #include "server/engine/constraints/metric_model.h"
+#include "server/engine/deep/deep_model.h"
 #include "server/engine/graph/neighbor_model.h"
 #include "server/engine/hubness/weighted_model.h"
 #include "server/engine/kmeans/center_model.h"
 #include "server/engine/kmeans/minkowski.h"
 #include "server/engine/questions/question_loop.h"
 #include "server/engine/subspace/subspace_model.h"
+#include "server/results/coded_features.h"
 
 namespace akin {
 
@@ -44,6 +46,7 @@ Parameters FromStored(const stored::Parameters& stored) {
 absl::StatusOr<std::shared_ptr<const Model>> LoadModel(const stored::Parameters& stored) {
   const Parameters parameters = FromStored(stored);
   if (parameters.kind == kCenterModelKind) return LoadCenterModel(parameters);
+  if (parameters.kind == kDeepModelKind) return DeepModel::Load(parameters);
   if (parameters.kind == kMetricModelKind) return LoadMetricModel(parameters);
   if (parameters.kind == kMinkowskiModelKind) return LoadMinkowskiModel(parameters);
   if (parameters.kind == kNeighborModelKind) return LoadNeighborModel(parameters);
@@ -52,6 +55,10 @@ absl::StatusOr<std::shared_ptr<const Model>> LoadModel(const stored::Parameters&
   if (parameters.kind == kWeightedModelKind) return LoadWeightedModel(parameters);
   return absl::FailedPreconditionError(
       fmt::format(R"(This result has a model of the unknown kind "{}". Use a newer Akin.)", parameters.kind));
+}
+
+absl::StatusOr<std::shared_ptr<const Features>> LoadStoredFeatures(const stored::Parameters& stored) {
+  return stored.kind() == kCodedFeaturesKind ? LoadCodedFeatures(stored) : LoadFeatures(FromStored(stored));
 }
 
 }  // namespace akin

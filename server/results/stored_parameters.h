@@ -6,6 +6,7 @@
 
 #include "server/engine/core/clustering.h"
 #include "server/engine/core/parameters.h"
+#include "server/engine/features/features.h"
 #include "server/results/stored.pb.h"
 
 namespace akin {
@@ -15,5 +16,8 @@ Parameters FromStored(const stored::Parameters& stored);
 
 // Loads a model of any kind.
 absl::StatusOr<std::shared_ptr<const Model>> LoadModel(const stored::Parameters& stored);
+
+// Loads features of any kind.
+absl::StatusOr<std::shared_ptr<const Features>> LoadStoredFeatures(const stored::Parameters& stored);
 
 }  // namespace akin

@@ -5,6 +5,7 @@
 
 #include "server/common/messages.h"
 #include "server/common/names.h"
+#include "server/results/codes.h"
 #include "server/results/stored_parameters.h"
 
 namespace akin {
@@ -15,7 +16,7 @@ absl::StatusOr<v1::Result> ResultOf(const result_store::Record& record) {
   return result;
 }
 
-absl::StatusOr<std::shared_ptr<const StoredResult>> StoredResult::Open(const FileStore& files, Datasets& datasets,
+absl::StatusOr<std::shared_ptr<const StoredResult>> StoredResult::Open(const FileStore& files, Tables& datasets,
                                                                        const result_store::Record& record) {
   auto result = std::make_shared<StoredResult>();
   result->id_ = record.id;
@@ -46,12 +47,20 @@ float StoredResult::SilhouetteOf(RowIndex row) const {
 const absl::StatusOr<StoredResult::Predictor>& StoredResult::predictor() const {
   const auto load = [&]() -> absl::StatusOr<Predictor> {
     Predictor predictor;
-    ASSIGN_OR_RETURN(predictor.features, LoadFeatures(FromStored(details_.features())));
+    ASSIGN_OR_RETURN(predictor.features, LoadStoredFeatures(details_.features()));
     ASSIGN_OR_RETURN(predictor.model, LoadModel(details_.model()));
+    predictor.coder = CoderOf(predictor.model, summary_, details_);
     return predictor;
   };
   std::call_once(loaded_, [&] { predictor_ = load(); });
   return predictor_;
+}
+
+absl::StatusOr<StoredResult::Predictor> StoredResult::coding_predictor() const {
+  if (!predictor().ok() || predictor()->coder != nullptr) return predictor();
+  return absl::FailedPreconditionError(
+      fmt::format("{} was made by {}, which learns no codes. Use deep, or a subspace method such as lda-kmeans.",
+                  summary_.name(), summary_.method()));
 }
 
 }  // namespace akin

@@ -7,8 +7,8 @@
 #include <span>
 
 #include "akin/v1/result.pb.h"
-#include "server/datasets/datasets.h"
-#include "server/engine/core/clustering.h"
+#include "server/datasets/tables.h"
+#include "server/engine/core/coding.h"
 #include "server/engine/features/features.h"
 #include "server/results/stored.pb.h"
 #include "storage/files.h"
@@ -23,9 +23,10 @@ class StoredResult {
   struct Predictor {
     std::shared_ptr<const Features> features;
     std::shared_ptr<const Model> model;
+    std::shared_ptr<const CodingModel> coder;  // Null unless the method learned codes or a subspace.
   };
 
-  static absl::StatusOr<std::shared_ptr<const StoredResult>> Open(const FileStore& files, Datasets& datasets,
+  static absl::StatusOr<std::shared_ptr<const StoredResult>> Open(const FileStore& files, Tables& datasets,
                                                                   const result_store::Record& record);
 
   std::int64_t id() const { return id_; }
@@ -42,6 +43,8 @@ class StoredResult {
   float SilhouetteOf(RowIndex row) const;
   // Loaded on first use.
   const absl::StatusOr<Predictor>& predictor() const;
+  // The predictor, or FAILED_PRECONDITION if it has no coder.
+  absl::StatusOr<Predictor> coding_predictor() const;
 
  private:
   std::int64_t id_ = 0;

@@ -31,7 +31,7 @@ double MeanTextBytes(const StoredTable& table, int column) {
 
 std::optional<std::string> ChooseTextModel(const StoredTable& table, v1::FeatureOptions& features) {
   const bool given = features.text_model() != v1::TEXT_MODEL_UNSPECIFIED || !features.word_vectors().empty() ||
-                     features.has_text_dimensions();
+                     features.has_text_dimensions() || !features.codes_of().empty();
   if (given || table.rows() < kRowsToLearnWords) return std::nullopt;
   double longest = 0;
   for (const int column : table.feature_columns()) {
@@ -39,7 +39,7 @@ std::optional<std::string> ChooseTextModel(const StoredTable& table, v1::Feature
   }
   if (longest == 0 || longest > kShortTextBytes) return std::nullopt;
   features.set_text_model(v1::TEXT_MODEL_LEARNED);
-  return "auto learned word embeddings, since texts as short as these share few words.";
+  return "Word embeddings were learned, since texts as short as these share few words.";
 }
 
 absl::StatusOr<Findings> RunAuto(const MethodInput& input, const v1::AutoOptions& /*options*/, Run& run) {
