@@ -27,12 +27,18 @@ void ShowQuestions(const StoredTable& table, const std::vector<Question>& questi
   std::vector<int> shown = table.shown_columns();
   shown.resize(std::min(shown.size(), kMaxShownColumns));
   const size_t cell_bytes = std::min<size_t>(16 << 10, kMaxRowBytes / std::max<size_t>(shown.size(), 1));
+  const bool hides_ids = table.id_column() && !table.dataset().columns(*table.id_column()).shown();
+  const auto show = [&](RowIndex index) {
+    v1::Row row = table.ReadRow(index, shown, cell_bytes);
+    if (hides_ids) row.clear_id();
+    return row;
+  };
   size_t bytes = 0;
   for (const Question& question : questions) {
     if (bytes > kMaxPageBytes) break;
     v1::Question& out = *batch.add_questions();
-    *out.mutable_left() = table.ReadRow(question.left, shown, cell_bytes);
-    *out.mutable_right() = table.ReadRow(question.right, shown, cell_bytes);
+    *out.mutable_left() = show(question.left);
+    *out.mutable_right() = show(question.right);
     out.set_check(question.check);
     *out.mutable_lease_expire_time() = TimestampOf(expiry);
     bytes += out.ByteSizeLong();
@@ -124,10 +130,7 @@ absl::StatusOr<v1::Constraint> ChangeConstraint(LiveCampaign& campaign, const v1
   v1::Constraint changed;
   RETURN_IF_ERROR(campaign.Amend([&](CampaignState& state) -> absl::Status {
     const std::int64_t id = request.constraint_id();
-    if (id < 1 || id > state.log.size()) {
-      return absl::NotFoundError(fmt::format("There is no constraint {}: the log has {}.", id, state.log.size()));
-    }
-    const v1::Constraint old = state.log.Describe(id);
+    ASSIGN_OR_RETURN(const v1::Constraint old, state.log.Find(id));
     const Author author{request.annotator().empty() ? "owner" : request.annotator(), old.source(),
                         request.request_id()};
     RETURN_IF_ERROR(author.Check());

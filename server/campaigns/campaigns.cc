@@ -239,4 +239,16 @@ absl::StatusOr<std::vector<Answer>> Campaigns::AnswersThatHold(std::string_view 
   return campaigns::AnswersThatHold(*campaign);
 }
 
+absl::StatusOr<std::string> Campaigns::DatasetOf(std::string_view name) {
+  ASSIGN_OR_RETURN(const std::int64_t id, kCampaigns.Id(name));
+  ASSIGN_OR_RETURN(const campaign_store::Record record, registry_.FindRecord(id));
+  ASSIGN_OR_RETURN(const v1::Campaign campaign, CampaignOf(record));
+  return campaign.dataset();
+}
+
+absl::StatusOr<v1::Constraint> Campaigns::GetConstraint(std::string_view name, std::int64_t id) {
+  ASSIGN_OR_RETURN(const auto campaign, Open(name));
+  return campaign->With([&](const CampaignState& state) { return state.log.Find(id); });
+}
+
 }  // namespace akin

@@ -51,6 +51,12 @@ class Campaigns {
   // For constrained jobs. INVALID_ARGUMENT if the campaign is not on `dataset`.
   absl::StatusOr<std::vector<Answer>> AnswersThatHold(std::string_view name, std::string_view dataset);
 
+  // For access control. DatasetOf does not bring the campaign into memory.
+  absl::StatusOr<std::string> DatasetOf(std::string_view name);
+  absl::StatusOr<v1::Constraint> GetConstraint(std::string_view name, std::int64_t id);
+
+  size_t CountInMemory() { return registry_.Loaded().size(); }
+
  private:
   // Open leaves newly appended rows to the background, so that no annotator waits for them; OpenLatest takes them in.
   absl::StatusOr<std::shared_ptr<LiveCampaign>> Open(std::string_view name);

@@ -1,5 +1,7 @@
 #include "server/campaigns/constraint_log.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "server/common/timestamps.h"
@@ -95,6 +97,11 @@ v1::Constraint ConstraintLog::Describe(std::int64_t id) const {
   constraint.set_replaces(entry.replaces);
   constraint.set_replaced_by(replaced_by_[id - 1]);
   return constraint;
+}
+
+absl::StatusOr<v1::Constraint> ConstraintLog::Find(std::int64_t id) const {
+  if (id >= 1 && id <= size()) return Describe(id);
+  return absl::NotFoundError(fmt::format("There is no constraint {}: the log has {}.", id, size()));
 }
 
 }  // namespace akin

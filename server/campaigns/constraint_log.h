@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/status/statusor.h>
+
 #include <cstdint>
 #include <map>
 #include <span>
@@ -52,6 +54,8 @@ class ConstraintLog {
   Answer AnswerOf(std::int64_t id) const;
   // All but `overruled`.
   v1::Constraint Describe(std::int64_t id) const;
+  // The same for an id that may not exist.
+  absl::StatusOr<v1::Constraint> Find(std::int64_t id) const;
 
  private:
   std::vector<LogEntry> entries_;

@@ -32,14 +32,25 @@ std::string_view StatusWord(const v1::Constraint& constraint) {
 
 absl::StatusOr<v1::ListConstraintsResponse> ListConstraints(LiveCampaign& campaign,
                                                             const v1::ListConstraintsRequest& request) {
-  ASSIGN_OR_RETURN(const Page page,
-                   Page::Of(request.parent() + "/constraints", request.page_token(), request.page_size(), 1000, 10000));
-  return campaign.With([&](const CampaignState& state) {
+  const std::string listing = request.parent() + (request.newest_first() ? "/constraints backwards" : "/constraints");
+  ASSIGN_OR_RETURN(const Page page, Page::Of(listing, request.page_token(), request.page_size(), 1000, 10000));
+  return campaign.With([&](const CampaignState& state) -> absl::StatusOr<v1::ListConstraintsResponse> {
+    // A page's position is the id of the last entry before it, which later answers do not shift.
+    const std::int64_t end = state.model.last_id() + 1;
+    const int step = request.newest_first() ? -1 : 1;
+    const std::int64_t before = request.newest_first() && page.position() == 0 ? end : std::min(page.position(), end);
+    std::vector<LogEntry> entries;
+    for (std::int64_t id = before + step; id > 0 && id < end && std::ssize(entries) <= page.size(); id += step) {
+      const LogEntry& entry = state.log.at(id);
+      if (request.annotator().empty() || entry.annotator == request.annotator()) entries.push_back(entry);
+    }
     const std::set<std::int64_t> overruled = state.model.OverruledIds();
+    const auto describe = [&](const LogEntry& entry) -> absl::StatusOr<v1::Constraint> {
+      return DescribeEntry(state.log, entry.id, overruled);
+    };
     v1::ListConstraintsResponse response;
-    response.set_next_page_token(page.FillByIndex(
-        state.model.last_id(), [&](std::int64_t index) { return DescribeEntry(state.log, index + 1, overruled); },
-        *response.mutable_constraints()));
+    ASSIGN_OR_RETURN(*response.mutable_next_page_token(),
+                     page.FillById(entries, describe, *response.mutable_constraints()));
     return response;
   });
 }

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "server/campaigns/progress_curve.h"
 #include "server/common/names.h"
 
 namespace akin {
@@ -89,7 +90,9 @@ absl::Status LiveCampaign::StoreSummary(bool even_if_unchanged) {
   const std::int64_t last_id = state_.model.last_id();
   const std::tuple current(last_id, state_.model.data().table->rows(), state_.exhausted);
   if (current == summarized_ && !even_if_unchanged) return absl::OkStatus();
-  const v1::Campaign campaign = state_.Describe();
+  v1::Campaign campaign = state_.Describe();
+  ExtendCurve(campaign);
+  *state_.settings.mutable_curve() = campaign.curve();
   const std::vector<Neighborhood> neighborhoods = state_.model.loop().Neighborhoods();
   lock.unlock();
 

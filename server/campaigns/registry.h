@@ -34,6 +34,8 @@ class CampaignRegistry {
   absl::StatusOr<std::shared_ptr<LiveCampaign>> LoadLatest(std::int64_t id);
   // Null if the campaign is not in memory.
   std::shared_ptr<LiveCampaign> Find(std::int64_t id);
+  // All that are in memory, or those of one dataset.
+  std::vector<std::shared_ptr<LiveCampaign>> Loaded(std::string_view dataset = "");
   // Takes the state of a campaign that has just been stored.
   void Adopt(std::int64_t id, CampaignState state);
   // Lets go of a campaign that has been deleted.
@@ -50,7 +52,6 @@ class CampaignRegistry {
   absl::StatusOr<std::shared_ptr<LiveCampaign>> LoadOnce(std::int64_t id,
                                                          absl::FunctionRef<absl::StatusOr<CampaignState>()> read);
   absl::StatusOr<CampaignState> ReadState(std::int64_t id);
-  std::vector<std::shared_ptr<LiveCampaign>> Loaded(std::string_view dataset = "");
   void Tend();
 
   Storage& storage_;
