@@ -2,9 +2,10 @@
 
 #include <fmt/core.h>
 #include <grpcpp/channel.h>
-#include <grpcpp/create_channel.h>
 
+#include "client/internal/credentials.h"
 #include "proto/grpc_lifetime.h"
+#include "proto/status/macros.h"
 
 namespace akin::client {
 namespace {
@@ -40,14 +41,22 @@ bool BecomesReady(grpc::Channel& channel) {
   }
 }
 
+// A failed handshake looks like no server at all.
+std::string_view TlsAdvice(const TlsOptions& tls) {
+  if (!tls.IsOn()) return "If it uses TLS, pass --tls or --tls-ca.";
+  return "It must use TLS, with a certificate for this host that --tls-ca or the system trusts, and it may want yours "
+         "in --tls-cert.";
+}
+
 }  // namespace
 
 absl::StatusOr<Client> Client::Connect(const std::string& address, const ConnectionOptions& options) {
   KeepGrpcUntilExit();
-  auto channel = grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), ChannelArgumentsFor(address));
+  ASSIGN_OR_RETURN(auto channel, internal::MakeChannel(address, options, ChannelArgumentsFor(address)));
   if (!BecomesReady(*channel)) {
     return absl::UnavailableError(
-        fmt::format("No server answers at {}. Check the address, and that akin-server runs there.", address));
+        fmt::format("No server answers at {}. Check the address, and that akin-server runs there. {}", address,
+                    TlsAdvice(options.tls)));
   }
   return Client(Connection{.channel = std::move(channel), .options = options});
 }

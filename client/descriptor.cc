@@ -4,11 +4,14 @@
 #include <fmt/core.h>
 #include <poll.h>
 #include <sys/eventfd.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <system_error>
+
+#include "proto/status/macros.h"
 
 namespace akin::client {
 
@@ -27,6 +30,39 @@ absl::Status SystemError(std::string_view action) {
   absl::StatusCode code = absl::ErrnoToStatusCode(error);
   if (code == absl::StatusCode::kUnavailable) code = absl::StatusCode::kUnknown;  // That code is for the server.
   return {code, fmt::format("Cannot {}: {}.", action, std::generic_category().message(error))};
+}
+
+absl::Status MakePrivateDirectory(const std::filesystem::path& path) {
+  // Appending nothing and taking the parent drops a final slash.
+  const std::filesystem::path directory = (path / "").parent_path();
+  std::error_code reported_below;
+  std::filesystem::create_directories(directory.parent_path(), reported_below);
+  if (mkdir(directory.c_str(), S_IRWXU) != 0 && errno != EEXIST)
+    return SystemError("make the directory " + path.string());
+  return absl::OkStatus();
+}
+
+absl::Status WriteAll(const Descriptor& file, std::string_view bytes, const std::string& name) {
+  while (!bytes.empty()) {
+    const ssize_t count = TEMP_FAILURE_RETRY(write(file.number(), bytes.data(), bytes.size()));
+    if (count < 0) return SystemError("write " + name);
+    bytes.remove_prefix(count);
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::string> ReadSmallFile(const std::filesystem::path& path) {
+  constexpr size_t kMaxBytes = 4 << 20;
+  ASSIGN_OR_RETURN(const Descriptor file, Descriptor::Open(path, O_RDONLY));
+  std::string contents;
+  std::array<char, 4096> buffer{};
+  while (contents.size() <= kMaxBytes) {
+    const ssize_t count = TEMP_FAILURE_RETRY(read(file.number(), buffer.data(), buffer.size()));
+    if (count < 0) return SystemError("read " + path.string());
+    if (count == 0) return contents;
+    contents.append(buffer.data(), count);
+  }
+  return absl::OutOfRangeError(path.string() + " has more than 4 MiB. Check that it is the right file.");
 }
 
 absl::Status AwaitInput(int descriptor, const std::stop_token& stop, absl::Time deadline) {

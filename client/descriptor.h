@@ -33,6 +33,15 @@ class Descriptor {
 // "Cannot ACTION: REASON.", with the reason and the code that errno gives.
 absl::Status SystemError(std::string_view action);
 
+// Makes the directory, for this user alone, and its parents, unless it exists.
+absl::Status MakePrivateDirectory(const std::filesystem::path& path);
+
+// `name` is the file's, for an error.
+absl::Status WriteAll(const Descriptor& file, std::string_view bytes, const std::string& name);
+
+// The contents of a file or pipe of up to 4 MiB, such as a token or certificates.
+absl::StatusOr<std::string> ReadSmallFile(const std::filesystem::path& path);
+
 // Waits until reading `descriptor` would not block. Returns CANCELLED or DEADLINE_EXCEEDED if that comes first.
 absl::Status AwaitInput(int descriptor, const std::stop_token& stop, absl::Time deadline = absl::InfiniteFuture());
 

@@ -6,7 +6,6 @@
 #include <spawn.h>
 #include <sys/file.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/un.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -27,13 +26,6 @@ constexpr const char* kClientsLock = "clients.lock";
 constexpr const char* kStartLock = "start.lock";
 // Held by the server that owns the directory.
 constexpr const char* kServerLock = "server.lock";
-
-absl::Status MakePrivateDirectory(const std::filesystem::path& path) {
-  std::error_code reported_below;
-  std::filesystem::create_directories(path.parent_path(), reported_below);
-  if (mkdir(path.c_str(), 0700) != 0 && errno != EEXIST) return SystemError("make the data directory " + path.string());
-  return absl::OkStatus();
-}
 
 // Starts the server in a session of its own, so that Ctrl-C spares it, with no descriptor of this process but `ready`.
 absl::StatusOr<pid_t> SpawnServer(const std::filesystem::path& program, const std::filesystem::path& data_dir,

@@ -6,6 +6,13 @@
 #include "client/cli/values.h"
 
 namespace akin::cli {
+namespace {
+
+absl::Status CheckNotEmpty(const std::string& value) {
+  return value.empty() ? absl::InvalidArgumentError("the value is empty") : absl::OkStatus();
+}
+
+}  // namespace
 
 std::optional<int> Command::Parse(int argc, char** argv, void (*declare)(const Command&), Invocation& invocation) {
   CLI::App app("Akin clusters data, and asks the few questions that make the clusters the ones you mean.", "akin");
@@ -45,6 +52,18 @@ void Command::DeclareLocation() const {
   place.Text("--server ADDRESS", "Use the service at HOST:PORT, not a private one", invocation_->location.address);
   place.Text("--data-dir DIR", "The private server's data (default: ~/.local/share/akin)",
              invocation_->location.data_dir);
+  place.Text("--token-file FILE", "Your token (default with --server: $AKIN_TOKEN)", invocation_->location.token_file);
+  client::TlsOptions& tls = invocation_->location.tls;
+  const auto into = [](std::filesystem::path& path) {
+    return [&path](const std::string& text) {
+      path = text;
+      return CheckNotEmpty(text);
+    };
+  };
+  place.Switch("--tls", "Use TLS, and trust the system's authorities", tls.enabled);
+  place.Once("--tls-ca FILE", "Use TLS, and trust these authorities", into(tls.authority));
+  place.Once("--tls-cert FILE", "Your certificate, for mutual TLS", into(tls.certificate));
+  place.Once("--tls-key FILE", "Its private key", into(tls.key));
 }
 
 Command Command::Under(std::string heading) const {
@@ -88,7 +107,7 @@ void Command::Switch(const std::string& flag, const std::string& help, bool& val
 void Command::Text(const std::string& flag, const std::string& help, std::string& value) const {
   Once(flag, help, [&value](const std::string& text) {
     value = text;
-    return text.empty() ? absl::InvalidArgumentError("the value is empty") : absl::OkStatus();
+    return CheckNotEmpty(text);
   });
 }
 

@@ -83,5 +83,7 @@ void AddHubnessCommand(const Command& akin);
 void AddSimulateCommand(const Command& akin);
 void AddResourceCommands(const Command& akin);
 void AddCampaignCommands(const Command& campaigns);
+void AddTokenCommands(const Command& tokens);
+void AddBackupCommand(const Command& akin);
 
 }  // namespace akin::cli

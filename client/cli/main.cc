@@ -22,6 +22,8 @@ void DeclareCommands(const Command& akin) {
   AddHubnessCommand(akin);
   AddSimulateCommand(akin);
   AddResourceCommands(akin);
+  AddTokenCommands(akin.Family("tokens", "Make, list and revoke the tokens that callers show"));
+  AddBackupCommand(akin);
 }
 
 // Ends the process as the signal would have, so that a calling script stops too.
@@ -76,6 +78,7 @@ int ExitCode(const absl::Status& status) {
   if (absl::IsNotFound(status)) return 3;
   if (absl::IsFailedPrecondition(status) || absl::IsAlreadyExists(status)) return 4;
   if (absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status) || absl::IsResourceExhausted(status)) return 5;
+  if (absl::IsUnauthenticated(status) || absl::IsPermissionDenied(status)) return 6;
   return 1;
 }
 

@@ -1,5 +1,7 @@
 #include "client/cli/session.h"
 
+#include <absl/strings/ascii.h>
+
 #include <cstdlib>
 
 #include "client/cli/terminal.h"
@@ -16,6 +18,14 @@ absl::StatusOr<std::filesystem::path> DefaultDataDir() {
   return absl::InvalidArgumentError("HOME is not set. Pass --data-dir or --server.");
 }
 
+// The environment's token is meant for a service: a private server would not know it.
+absl::StatusOr<std::string> TokenFor(const ServerLocation& location) {
+  if (!location.token_file.empty()) return client::ReadTokenFile(location.token_file);
+  const char* token = std::getenv("AKIN_TOKEN");
+  if (token == nullptr || location.address.empty()) return "";
+  return std::string(absl::StripAsciiWhitespace(token));
+}
+
 }  // namespace
 
 Session::~Session() {
@@ -28,11 +38,14 @@ Session::~Session() {
 }
 
 absl::Status Session::Connect() {
+  client::ConnectionOptions options{.tls = location_.tls};
+  ASSIGN_OR_RETURN(options.token, TokenFor(location_));
   if (!location_.address.empty()) {
     if (!location_.data_dir.empty()) return absl::InvalidArgumentError("Pass --server or --data-dir, not both.");
-    ASSIGN_OR_RETURN(client_, client::Client::Connect(location_.address));
+    ASSIGN_OR_RETURN(client_, client::Client::Connect(location_.address, options));
     return absl::OkStatus();
   }
+  if (options.tls.IsOn()) return absl::InvalidArgumentError("A private server has no TLS. Pass --server too.");
   std::filesystem::path data_dir = location_.data_dir;
   if (data_dir.empty()) {
     ASSIGN_OR_RETURN(data_dir, DefaultDataDir());
@@ -40,7 +53,8 @@ absl::Status Session::Connect() {
   const auto program = std::filesystem::read_symlink("/proc/self/exe").replace_filename("akin-server");
   ASSIGN_OR_RETURN(server_, client::PrivateServer::Attach(data_dir, program));
   // A private server that has died comes back only if another command starts it.
-  ASSIGN_OR_RETURN(client_, client::Client::Connect(server_->address(), {.retry_window = absl::Seconds(2)}));
+  options.retry_window = absl::Seconds(2);
+  ASSIGN_OR_RETURN(client_, client::Client::Connect(server_->address(), options));
   return absl::OkStatus();
 }
 
@@ -63,10 +77,24 @@ absl::StatusOr<v1::Dataset> Session::Upload(const std::vector<client::File>& fil
   return dataset;
 }
 
+std::vector<std::string> Session::LocationWords() const {
+  std::vector<std::string> words;
+  const auto add = [&](const std::string& flag, const std::string& value) {
+    if (!value.empty()) words.insert(words.end(), {flag, value});
+  };
+  add("--server", location_.address);
+  add("--data-dir", location_.data_dir);
+  if (location_.tls.enabled) words.emplace_back("--tls");
+  add("--tls-ca", location_.tls.authority);
+  add("--tls-cert", location_.tls.certificate);
+  add("--tls-key", location_.tls.key);
+  return words;
+}
+
 std::string Session::CommandLine(std::vector<std::string> words) const {
   words.insert(words.begin(), program_);
-  if (!location_.address.empty()) words.insert(words.end(), {"--server", location_.address});
-  if (!location_.data_dir.empty()) words.insert(words.end(), {"--data-dir", location_.data_dir});
+  std::ranges::move(LocationWords(), std::back_inserter(words));
+  if (!location_.token_file.empty()) words.insert(words.end(), {"--token-file", location_.token_file});
   for (std::string& word : words) word = ShellWord(word);
   return fmt::format("{}", fmt::join(words, " "));
 }

@@ -13,10 +13,12 @@
 
 namespace akin::cli {
 
-// --server and --data-dir.
+// Which server to use, and how to reach it.
 struct ServerLocation {
   std::string address;
   std::string data_dir;
+  std::string token_file;
+  client::TlsOptions tls;
 };
 
 // One command's use of a server. What it has stored for the moment is deleted with it, however the command ends.
@@ -33,9 +35,12 @@ class Session {
   client::Jobs jobs() const { return client_->WithStop(stop_).jobs(); }
   client::Results results() const { return client_->WithStop(stop_).results(); }
   client::Campaigns campaigns() const { return client_->WithStop(stop_).campaigns(); }
+  client::Tokens tokens() const { return client_->WithStop(stop_).tokens(); }
+  client::Backups backups() const { return client_->WithStop(stop_).backups(); }
   // For a short call whose outcome must be known, even after Ctrl-C.
   const client::Client& uninterruptible() const { return *client_; }
   const std::stop_token& stop() const { return stop_; }
+  const ServerLocation& location() const { return location_; }
   // Null with --server.
   const client::PrivateServer* private_server() const { return server_.get(); }
 
@@ -45,6 +50,8 @@ class Session {
   void AddTemporary(const std::string& name) { temporaries_.push_back(name); }
   void Keep(const std::string& name) { std::erase(temporaries_, name); }
 
+  // The flags that reach the same server, without the token.
+  std::vector<std::string> LocationWords() const;
   // A shell command that runs akin with these words against the same server.
   std::string CommandLine(std::vector<std::string> words) const;
 
