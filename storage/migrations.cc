@@ -103,6 +103,22 @@ CREATE TABLE files (
 CREATE INDEX files_by_dataset ON files (dataset, result, campaign);
 CREATE INDEX files_by_result ON files (result);
 CREATE INDEX files_by_campaign ON files (campaign);
+
+-- A worker's hold on a job. One that has run out stays, marked as lost, until the job has finished.
+CREATE TABLE leases (
+  name TEXT PRIMARY KEY,
+  job INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,
+  worker TEXT NOT NULL,
+  lost INTEGER NOT NULL DEFAULT 0
+) WITHOUT ROWID;
+CREATE INDEX leases_by_job ON leases (job);
+
+CREATE TABLE tokens (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  hash BLOB NOT NULL UNIQUE,  -- SHA-256 of the secret, which is not stored.
+  request_id TEXT UNIQUE,
+  message BLOB NOT NULL
+);
 )sql";
 
 constexpr std::array kMigrations = {kFirstSchema};

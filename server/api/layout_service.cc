@@ -9,12 +9,12 @@ namespace {
 
 class LayoutService final : public v1::LayoutService::Service {
  public:
-  LayoutService(Datasets& datasets, Results& results, Campaigns& campaigns)
-      : datasets_(datasets), results_(results), campaigns_(campaigns) {}
+  LayoutService(Gate& gate, Datasets& datasets, Results& results, Campaigns& campaigns)
+      : gate_(gate), datasets_(datasets), results_(results), campaigns_(campaigns) {}
 
   grpc::Status StreamLayout(grpc::ServerContext* context, const v1::StreamLayoutRequest* request,
                             grpc::ServerWriter<v1::Layout>* writer) override {
-    return Serve(context, [&](const Call& call) -> absl::Status {
+    return Serve(gate_, context, request, writer, [&](const Call& call, auto send) -> absl::Status {
       v1::StreamLayoutRequest resolved = *request;
       if (request->source().starts_with("campaigns/")) {
         v1::GetClusteringRequest clustering;
@@ -22,11 +22,12 @@ class LayoutService final : public v1::LayoutService::Service {
         ASSIGN_OR_RETURN(const v1::Result result, campaigns_.GetClustering(call, clustering));
         resolved.set_source(result.name());
       }
-      return akin::StreamLayout(datasets_, results_, call, resolved, WritingTo(writer));
+      return akin::StreamLayout(datasets_, results_, call, resolved, send);
     });
   }
 
  private:
+  Gate& gate_;
   Datasets& datasets_;
   Results& results_;
   Campaigns& campaigns_;
@@ -34,8 +35,9 @@ class LayoutService final : public v1::LayoutService::Service {
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeLayoutService(Datasets& datasets, Results& results, Campaigns& campaigns) {
-  return std::make_unique<LayoutService>(datasets, results, campaigns);
+std::unique_ptr<grpc::Service> MakeLayoutService(Gate& gate, Datasets& datasets, Results& results,
+                                                 Campaigns& campaigns) {
+  return std::make_unique<LayoutService>(gate, datasets, results, campaigns);
 }
 
 }  // namespace akin

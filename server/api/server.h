@@ -3,29 +3,60 @@
 #include <absl/status/statusor.h>
 
 #include <chrono>
+#include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <string>
+
+#include "server/api/http/gateway.h"
 
 namespace akin {
 
 struct ServerOptions {
   std::filesystem::path data_directory;
-  // HOST:PORT, where port 0 picks a free one. Empty serves only the data directory's Unix socket.
+
+  // Each is HOST:PORT, where port 0 picks a free one, or empty. The data directory's Unix socket is always served.
   std::string listen = "127.0.0.1:7450";
+  std::string metrics_listen;
+  std::string health_listen;
+  // Its TLS files and drain time are those below.
+  http::GatewayOptions http;
+
+  http::TlsFiles tls;
+  // A token file requires tokens too.
+  bool require_tokens = false;
+  std::filesystem::path admin_token_file;
+  std::filesystem::path worker_token_file;
+
   int concurrent_jobs = 2;
+  int max_queued_jobs = 1000;
+  // For jobs, in bytes. 0 means the container's limit, or else the machine's memory.
+  std::int64_t memory_limit = 0;
+  int max_streams = 4096;
   std::chrono::milliseconds campaign_idle_time = std::chrono::minutes(30);
+
+  // How long a stopping server goes on serving, so that balancers can notice its health.
+  std::chrono::milliseconds shutdown_delay{0};
+  // How long it then lets calls finish.
+  std::chrono::milliseconds drain_time = std::chrono::seconds(10);
+};
+
+// Where a server listens, with the ports that it was given. Empty where it does not.
+struct ServerAddresses {
+  std::string grpc;
+  std::string http_url;
+  std::string metrics;
+  std::string health;
 };
 
 // All of Akin's services on one data directory.
 class Server {
  public:
   static absl::StatusOr<std::unique_ptr<Server>> Start(const ServerOptions& options);
-  // Gives up the running jobs for the next server to run, and drains the calls.
+  // Turns health to NOT_SERVING, gives up the running jobs for the next server to run, and drains the calls.
   ~Server();
 
-  // The TCP address that it serves, with its port, or empty.
-  const std::string& address() const;
+  const ServerAddresses& addresses() const;
 
  private:
   struct Parts;

@@ -6,17 +6,27 @@
 
 namespace akin {
 
-std::shared_ptr<WatchStream> WatchStream::Start() {
+std::shared_ptr<WatchStream> WatchStream::Create(Gate& gate, grpc::CallbackServerContext* context) {
   auto stream = std::make_shared<WatchStream>();
   stream->self_ = stream;
+  stream->call_.emplace(gate, context, v1::WatchJobRequest::descriptor(), OpenCall::Shape{.is_stream = true});
   return stream;
+}
+
+std::shared_ptr<JobWatcher> WatchStream::Start(v1::WatchJobRequest request) {
+  const absl::Status admission = call_->Admit(request);
+  if (admission.ok()) return {self_, &watcher_};
+  Offer(admission);
+  return nullptr;
 }
 
 void WatchStream::Offer(const absl::StatusOr<v1::Job>& job) {
   const std::lock_guard lock(mutex_);
   if (ending_) return;
-  if (job.ok()) waiting_ = *job;
-  if (!job.ok() || HasFinished(*job)) ending_ = ToGrpc(job.status());
+  absl::Status status = call_->Refusal();
+  status.Update(job.status());
+  if (status.ok()) waiting_ = *job;
+  if (!status.ok() || HasFinished(*job)) ending_ = status;
   Advance();
 }
 
@@ -25,14 +35,19 @@ void WatchStream::OnWriteDone(bool ok) {
   writing_ = false;
   if (!ok) {
     waiting_.reset();
-    ending_ = grpc::Status::CANCELLED;
+    ending_ = absl::CancelledError();
   }
   Advance();
 }
 
 void WatchStream::OnCancel() { Offer(absl::CancelledError()); }
 
-void WatchStream::OnDone() { const std::shared_ptr<WatchStream> last = std::move(self_); }
+void WatchStream::OnDone() {
+  const std::shared_ptr<WatchStream> last = std::move(self_);
+  const std::lock_guard lock(mutex_);
+  call_->Record(*ending_);
+  call_.reset();
+}
 
 void WatchStream::Advance() {
   if (writing_ || finished_) return;
@@ -42,7 +57,7 @@ void WatchStream::Advance() {
     StartWrite(&in_flight_);
   } else if (ending_) {
     finished_ = true;
-    Finish(*ending_);
+    Finish(ToGrpc(*ending_));
   }
 }
 

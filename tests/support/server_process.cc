@@ -1,6 +1,7 @@
 #include "tests/support/server_process.h"
 
 #include <csignal>
+#include <sstream>
 #include <stdexcept>
 
 namespace akin {
@@ -19,10 +20,13 @@ void ServerProcess::Restart() {
       BuiltProgram("akin-server"), "--data-dir", data_dir(), "--listen", address_, "--ready-fd", "1"};
   command.insert(command.end(), extra_flags_.begin(), extra_flags_.end());
   process_.emplace(command);
-  constexpr std::string_view kReady = "ready ";
-  const std::string line = process_->ReadLine().value_or("");
-  if (!line.starts_with(kReady)) throw std::runtime_error("akin-server did not start: " + line + "\n" + Log());
-  address_ = line.substr(kReady.size());
+  const std::string first = process_->ReadLine().value_or("");
+  std::string word;
+  if (!first.starts_with("ready ")) throw std::runtime_error("akin-server did not start: " + first + "\n" + Log());
+  std::istringstream(first) >> word >> address_ >> http_url_;
+  while (const std::optional<std::string> line = process_->ReadLine()) {
+    std::istringstream(*line) >> word >> (line->starts_with("metrics") ? metrics_address_ : health_address_);
+  }
 }
 
 }  // namespace akin

@@ -17,6 +17,12 @@ class ServerProcess {
 
   // "127.0.0.1:PORT", the same after a restart.
   const std::string& address() const { return address_; }
+  // Each is empty unless its --...-listen flag was given. A port of 0 changes with a restart.
+  const std::string& http_url() const { return http_url_; }
+  const std::string& metrics_address() const { return metrics_address_; }
+  const std::string& health_address() const { return health_address_; }
+  // For a client of the data directory's socket.
+  std::string socket_address() const { return "unix:" + (data_dir() / "akin.sock").string(); }
   std::filesystem::path data_dir() const { return scratch_.path() / "data"; }
   pid_t pid() const { return process_->pid(); }
   // What the running server has logged.
@@ -33,6 +39,9 @@ class ServerProcess {
   ScratchDirectory scratch_;
   std::vector<std::string> extra_flags_;
   std::string address_ = "127.0.0.1:0";
+  std::string http_url_;
+  std::string metrics_address_;
+  std::string health_address_;
   std::optional<Process> process_;
 };
 
