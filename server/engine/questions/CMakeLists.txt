@@ -1,6 +1,6 @@
 akin_library(questions
   PUBLIC akin_core akin_features absl::flat_hash_map absl::inlined_vector
-  PRIVATE akin_graph akin_kmeans absl::flat_hash_set fmt::fmt PkgConfig::hwy)
+  PRIVATE akin_ensemble akin_graph akin_kmeans absl::flat_hash_set fmt::fmt PkgConfig::hwy)
 # Highway compiles it once for each instruction set, by including it again.
 set_source_files_properties(decay.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 file(GLOB strategies CONFIGURE_DEPENDS strategies/*.cc)

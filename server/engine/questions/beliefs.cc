@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
+#include <tuple>
 #include <utility>
 
 #include "server/engine/core/linear_algebra.h"
@@ -105,6 +107,35 @@ void Balance(Eigen::ArrayXXf& predictions, RowIndex asked_rows) {
     const Eigen::ArrayXf shares = ChancesOf(some).colwise().mean();
     predictions.rowwise() -= (shares * shares.size()).log().transpose() / (tuning::kBalance + asked_rows);
   }
+}
+
+// The neighborhood that each starting cluster stands for, or -1. It is that of its typical row, but one row can
+// mislead: a neighborhood with several starts gives one up to a neighborhood with none that has as many rows in it.
+std::vector<int> OwnersOfStarts(const Geometry& geometry, const Knowledge& known, const LocatedRows& located) {
+  const int starts = static_cast<int>(geometry.starts.size());
+  std::vector<int> owners(starts);
+  std::vector<int> owned(known.neighborhoods());
+  for (int start = 0; start < starts; ++start) {
+    owners[start] = known.NeighborhoodOf(start);
+    if (owners[start] >= 0) ++owned[owners[start]];
+  }
+  if (geometry.start_prior < 1) return owners;  // Such starts often do split a class.
+  std::map<std::pair<int, int>, int> rows;      // By start and neighborhood.
+  for (int row = 0; row < std::ssize(known.rows); ++row) {
+    if (known.NeighborhoodOf(row) >= 0) ++rows[{located.StartLabel(row), known.NeighborhoodOf(row)}];
+  }
+  std::vector<std::tuple<int, int, int>> claims;
+  for (const auto& [place, count] : rows) {
+    const auto held = rows.find({place.first, owners[place.first]});
+    claims.emplace_back(count - (held == rows.end() ? 0 : held->second), place.first, place.second);
+  }
+  std::ranges::sort(claims, std::greater());
+  for (const auto& [lead, start, claimant] : claims) {
+    if (lead < 0 || owned[claimant] > 0 || owners[start] < 0 || owned[owners[start]] < 2) continue;
+    --owned[std::exchange(owners[start], claimant)];
+    ++owned[claimant];
+  }
+  return owners;
 }
 
 }  // namespace
@@ -211,8 +242,9 @@ Beliefs::Beliefs(const Geometry& geometry, const Knowledge& known, std::span<con
       located_(geometry, rows_),
       training_(ChooseTraining(known)),
       start_targets_(FloatMatrix::Zero(geometry.starts.size(), known.neighborhoods())) {
-  for (int start = 0; start < start_targets_.rows(); ++start) {
-    if (known.NeighborhoodOf(start) >= 0) start_targets_(start, known.NeighborhoodOf(start)) = tuning::kStartStrength;
+  for (int start = 0; const int owner : OwnersOfStarts(geometry, known, located_)) {
+    if (owner >= 0) start_targets_(start, owner) = tuning::kStartStrength;
+    ++start;
   }
   std::vector<int> kernels(geometry.kernels.size());
   std::iota(kernels.begin(), kernels.end(), 0);

@@ -9,6 +9,7 @@
 #include "server/engine/core/distance.h"
 #include "server/engine/core/linear_algebra.h"
 #include "server/engine/core/product.h"
+#include "server/engine/ensemble/challenge.h"
 #include "server/engine/graph/neighbors.h"
 #include "server/engine/graph/spectrum.h"
 #include "server/engine/kmeans/kmeans.h"
@@ -160,21 +161,16 @@ Eigen::VectorXf DistancesToMeans(const FloatMatrix& values, const Labels& labels
   return (values - SelectRows(means, labels)).rowwise().squaredNorm();
 }
 
-// Starts from the clusters of the graph, which follow curved shapes, unless they are much looser than those of
-// k-means: a graph in many pieces, as categories make it, joins them at random.
-absl::Status ChooseStart(const FloatMatrix& values, const FloatMatrix* embedding, int clusters, Random random,
-                         Geometry& geometry, Run& run) {
+// Starts from what `auto` chooses for the sample: k-means, unless a clustering of the neighbor graph beats it.
+absl::Status ChooseStart(const FloatMatrix& values, int clusters, const ChallengeOptions& options, Geometry& geometry,
+                         Run& run) {
   constexpr int kRestarts = 5;
-  constexpr float kMostLooseness = 1.25F;
-  ASSIGN_OR_RETURN(geometry.start_labels, Partition(values, clusters, kRestarts, random(), run));
-  Eigen::VectorXf distances = DistancesToMeans(values, geometry.start_labels);
-  if (embedding != nullptr) {
-    ASSIGN_OR_RETURN(Labels labels, Partition(*embedding, clusters, kRestarts, random(), run));
-    if (Eigen::VectorXf looser = DistancesToMeans(values, labels); looser.sum() < kMostLooseness * distances.sum()) {
-      geometry.start_labels = std::move(labels);
-      distances = std::move(looser);
-    }
-  }
+  Clustering kmeans;
+  ASSIGN_OR_RETURN(kmeans.assignments.labels, Partition(values, clusters, kRestarts, options.seed, run));
+  kmeans.clusters = std::ranges::max(kmeans.assignments.labels) + 1;
+  ASSIGN_OR_RETURN(const ChallengeOutcome outcome, ChallengeKMeans(DensePoints<float>(values), kmeans, options, run));
+  geometry.start_labels = outcome.winner.value_or(kmeans).assignments.labels;
+  const Eigen::VectorXf distances = DistancesToMeans(values, geometry.start_labels);
   geometry.starts.resize(std::ranges::max(geometry.start_labels) + 1);
   // The row nearest each mean is the last to be written.
   for (const int row : HighestFirst(distances, distances.size()))
@@ -245,10 +241,7 @@ absl::StatusOr<std::shared_ptr<const Geometry>> Geometry::Learn(std::shared_ptr<
   const RowIndex apparent =
       std::clamp((spectrum.values.array() < kClusterEigenvalue).count(), kFewestStarts, kMostStarts);
   const int clusters = options.clusters > 0 ? options.clusters : static_cast<int>(apparent);
-  // The graph's leading eigenvectors tell only so many clusters apart, and on text it is the weaker guide.
-  const bool by_graph = !options.cosine && 2 * clusters <= kEigenpairs;
-  RETURN_IF_ERROR(
-      ChooseStart(base.values, by_graph ? &smooth.values : nullptr, clusters, random.Fork(2), *geometry, quiet));
+  RETURN_IF_ERROR(ChooseStart(base.values, clusters, {options.cosine, random.Fork(2)()}, *geometry, quiet));
   return geometry;
 }
 

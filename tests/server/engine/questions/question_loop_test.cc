@@ -222,6 +222,26 @@ TEST(QuestionLoop, CategoriesThatBreakUpTheGraphDoNotSpoilTheStart) {
   EXPECT_GT(Team(data, {.clusters = 3}).Score().ari, 0.9);
 }
 
+TEST(QuestionLoop, StartsFromTheGraphWhereItBeatsKMeans) {
+  Labelled rings = Blobs(600, 2, 0);
+  for (RowIndex row = 0; row < 600; ++row) {
+    const double radius = 1 + (2 * rings.truth[row]);
+    rings.rows.row(row) = (0.05 * rings.rows.row(row)) + (radius * Eigen::RowVector2d(std::cos(row), std::sin(row)));
+  }
+  EXPECT_GT(Team(rings, {.clusters = 2}).Score().ari, 0.95);
+}
+
+TEST(QuestionLoop, AnOddTypicalRowDoesNotGiveItsClusterAway) {
+  Labelled data = Blobs(1200, 3, 5, 80);
+  data.rows.row(0) = 5 * Eigen::RowVectorXd::Unit(80, 1);  // The center of cluster 1, but of class 0.
+  Team team(data, {.clusters = 3});
+  const double unaided = team.Score().ari;
+  team.Record({0, 3, kSame});
+  team.Record({3, 6, kSame});
+  team.AnswerUpTo(15);
+  EXPECT_GT(team.Score().ari, unaided - 0.03);
+}
+
 TEST(QuestionLoop, LabelsOnSomeClustersLeaveTheOthersApart) {
   Team team(Blobs(500, 5, 10), {});
   const std::vector<Answer> labels = {{1, 0, kDifferent}, {5, 0, kSame}, {6, 1, kSame}};
