@@ -42,13 +42,13 @@ class Service:
         name, *options = method.split(":")
         out = self.scratch / "clusters.csv"
         flags += tuple(f"--option={option}" for option in options)
-        before = self._cpu_seconds()
+        before = self.cpu_seconds()
         text = self.run("cluster", dataset, "-k", k, "--method", name, "--seed", seed, "--json", "--out", out, *flags)
         with out.open() as lines:
             labels = [int(row["cluster"]) for row in csv.DictReader(lines)]
-        return Outcome(labels, json.loads(text), self._cpu_seconds() - before)
+        return Outcome(labels, json.loads(text), self.cpu_seconds() - before)
 
-    def _cpu_seconds(self) -> float:
+    def cpu_seconds(self) -> float:
         user, system = Path(f"/proc/{self.process_id}/stat").read_text().split()[13:15]
         return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
