@@ -170,6 +170,8 @@ absl::Status ChooseStart(const FloatMatrix& values, int clusters, const Challeng
   kmeans.clusters = std::ranges::max(kmeans.assignments.labels) + 1;
   ASSIGN_OR_RETURN(const ChallengeOutcome outcome, ChallengeKMeans(DensePoints<float>(values), kmeans, options, run));
   geometry.start_labels = outcome.winner.value_or(kmeans).assignments.labels;
+  // k-means on a table is a weak guide: which columns matter is anyone's guess.
+  if (!outcome.winner && geometry.sample.reduction().keeps_columns()) geometry.start_prior = 0.01F;
   const Eigen::VectorXf distances = DistancesToMeans(values, geometry.start_labels);
   geometry.starts.resize(std::ranges::max(geometry.start_labels) + 1);
   // The row nearest each mean is the last to be written.
@@ -229,7 +231,6 @@ absl::StatusOr<std::shared_ptr<const Geometry>> Geometry::Learn(std::shared_ptr<
   RETURN_IF_ERROR(AddRescaledViews(std::move(plain), random(), *geometry, quiet));
   if (table) {
     AddView(DensityView(base.values, neighbors, TypicalDistance(base.values)), {{.shape = kGaussian}}, *geometry);
-    geometry->start_prior = 0.01F;  // Which columns matter is anyone's guess.
   } else {
     for (const View* view : {&base, &smooth}) {
       ASSIGN_OR_RETURN(View together, CoAssociationView(view->values, random.Fork(1), quiet));
