@@ -1,11 +1,14 @@
 #include "server/engine/core/parallel.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/info.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 
 #include <algorithm>
+#include <atomic>
+#include <future>
 
 #include "server/engine/core/container.h"
 
@@ -34,7 +37,20 @@ void ParallelFor(std::int64_t count, absl::FunctionRef<void(std::int64_t)> body)
     for (std::int64_t index = 0; index < count; ++index) body(index);
     return;
   }
+#ifdef __SANITIZE_THREAD__
+  // ThreadSanitizer cannot see how the system's TBB orders its tasks, so the same work goes to a plain thread.
+  static std::atomic<int> helpers = 0;
+  const absl::Cleanup leave = [] { helpers.fetch_sub(1, std::memory_order_relaxed); };
+  const auto every_other = [&](std::int64_t index) {
+    for (; index < count; index += 2) body(index);
+  };
+  const bool spare = helpers.fetch_add(1, std::memory_order_relaxed) < 3;
+  std::future<void> odd = std::async(spare ? std::launch::async : std::launch::deferred, every_other, 1);
+  every_other(0);
+  odd.get();
+#else
   tbb::parallel_for(std::int64_t{0}, count, body);
+#endif
 }
 
 void ForEachBlock(RowIndex rows, absl::FunctionRef<void(RowRange)> body) {
