@@ -3,7 +3,7 @@ find_package(CLI11 CONFIG REQUIRED)
 akin_add_subfolders()
 
 akin_library(api
-  PUBLIC akin_campaigns akin_jobs akin_telemetry
+  PUBLIC akin_campaigns akin_dispatch akin_jobs akin_telemetry
   PRIVATE akin_access akin_health_proto akin_http gRPC::grpc++_reflection)
 
 add_executable(akin-server main.cc)

@@ -13,6 +13,7 @@
 
 #include "server/api/server.h"
 #include "server/api/telemetry/log.h"
+#include "server/dispatch/result_trial.h"
 
 namespace {
 
@@ -54,6 +55,8 @@ void DeclareFlags(CLI::App& app, Flags& flags) {
       ->check(CLI::Range(1, 1'000'000));
   app.add_option("--memory-limit", server.memory_limit, "Such as 8GiB; 0 is the container's limit or the machine's")
       ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true));
+  AddSeconds(app, "--lease-seconds", server.lease_time, "How long a silent worker keeps its job")
+      ->check(CLI::Range(0.1, 3600.0));
   app.add_option("--max-streams", server.max_streams, "How many streams may be open")->check(CLI::Range(1, 1'000'000));
   AddSeconds(app, "--campaign-idle-seconds", server.campaign_idle_time, "How long an unused campaign stays in memory");
   AddSeconds(app, "--shutdown-delay-seconds", server.shutdown_delay, "How long to go on serving after SIGTERM");
@@ -125,6 +128,7 @@ void AnnounceReady(const Flags& flags, const akin::ServerAddresses& addresses) {
 }  // namespace
 
 int main(int argc, char** argv) {
+  if (akin::IsResultTrial(argc, argv)) return akin::RunResultTrial();
   if (argc > 1 && std::string_view(argv[1]) == "gateway") return akin::http::GatewayMain(argc - 1, argv + 1);
   Flags flags;
   if (const std::optional<int> exit_code = ParseFlags(argc, argv, flags)) return *exit_code;

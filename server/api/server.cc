@@ -17,6 +17,7 @@
 #include "server/api/readings.h"
 #include "server/api/services.h"
 #include "server/campaigns/campaigns.h"
+#include "server/dispatch/dispatcher.h"
 #include "server/jobs/jobs.h"
 
 namespace akin {
@@ -118,17 +119,20 @@ struct Server::Parts {
             {.concurrent_jobs = options.concurrent_jobs,
              .max_unfinished_jobs = options.max_queued_jobs,
              .memory_limit = options.memory_limit}};
+  Dispatcher dispatcher{
+      *storage, datasets, results, jobs, std::bind_front(&Campaigns::AnswersThatHold, &campaigns), options.lease_time};
   const Catalog catalog = CatalogOf(datasets, results, campaigns);
   Tokens tokens{storage->database(), catalog};
   std::unique_ptr<Meters> meters = options.metrics_listen.empty() ? nullptr : std::make_unique<Meters>();
   Gate gate{tokens, catalog, meters.get(), {RequiresTokens(options), options.max_streams}};
   TaskQueue stream_workers{kMaxStreamThreads, TaskQueue::Priority::kInteractive};
-  std::array<std::unique_ptr<grpc::Service>, 7> services = {
+  std::array<std::unique_ptr<grpc::Service>, 8> services = {
       MakeDatasetService(gate, datasets),
       MakeJobService(gate, jobs, stream_workers),
       MakeResultService(gate, results, stream_workers),
       MakeCampaignService(gate, campaigns, stream_workers),
       MakeLayoutService(gate, datasets, results, campaigns),
+      MakeWorkerService(gate, dispatcher),
       MakeTokenService(gate, tokens),
       MakeBackupService(gate, std::filesystem::absolute(options.data_directory), storage->files()),
   };
@@ -219,7 +223,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& optio
       new Server(std::make_unique<Parts>(std::move(storage), std::move(directory), options)));
   Parts& parts = *server->parts_;
   RETURN_IF_ERROR(parts.LoadTokens());
-  RETURN_IF_ERROR(parts.jobs.Resume());
+  RETURN_IF_ERROR(parts.dispatcher.Resume());
   RETURN_IF_ERROR(parts.ServeGrpc(credentials));
   if (!options.http.listen.empty()) RETURN_IF_ERROR(parts.ServeHttp());
   if (!options.metrics_listen.empty()) RETURN_IF_ERROR(parts.ServeMetrics());

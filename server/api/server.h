@@ -32,6 +32,8 @@ struct ServerOptions {
   int max_queued_jobs = 1000;
   // For jobs, in bytes. 0 means the container's limit, or else the machine's memory.
   std::int64_t memory_limit = 0;
+  // How long a silent worker keeps its job.
+  std::chrono::milliseconds lease_time = std::chrono::seconds(30);
   int max_streams = 4096;
   std::chrono::milliseconds campaign_idle_time = std::chrono::minutes(30);
 

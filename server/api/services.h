@@ -11,6 +11,7 @@ namespace akin {
 
 class Campaigns;
 class Datasets;
+class Dispatcher;
 class FileStore;
 class Gate;
 class Jobs;
@@ -25,6 +26,7 @@ std::unique_ptr<grpc::Service> MakeResultService(Gate& gate, Results& results, T
 std::unique_ptr<grpc::Service> MakeCampaignService(Gate& gate, Campaigns& campaigns, TaskQueue& workers);
 std::unique_ptr<grpc::Service> MakeLayoutService(Gate& gate, Datasets& datasets, Results& results,
                                                  Campaigns& campaigns);
+std::unique_ptr<grpc::Service> MakeWorkerService(Gate& gate, Dispatcher& dispatcher);
 std::unique_ptr<grpc::Service> MakeTokenService(Gate& gate, Tokens& tokens);
 std::unique_ptr<grpc::Service> MakeBackupService(Gate& gate, const std::filesystem::path& directory,
                                                  const FileStore& files);

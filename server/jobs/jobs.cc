@@ -48,19 +48,19 @@ Jobs::Jobs(Storage& storage, Datasets& datasets, Results& results, CampaignAnswe
   });
 }
 
-absl::Status Jobs::Resume() {
+absl::Status Jobs::Resume(const std::function<void(const std::shared_ptr<LiveJob>&)>& claim) {
   constexpr int kMaxUnfinishedStarts = 2;
   ASSIGN_OR_RETURN(const auto records, database_.Read(job_store::ListUnfinished));
   for (const job_store::Record& record : records) {
     ASSIGN_OR_RETURN(const v1::Job job, JobOf(record));
     const std::shared_ptr<LiveJob> live = MakeLive(record.id, job);
     if (record.unfinished_starts < kMaxUnfinishedStarts) {
+      if (claim) claim(live);
       Enqueue(live);
     } else {
       const absl::Status cause = absl::AbortedError(
           "The server died twice while running this job, perhaps for lack of memory. Create it anew to try again.");
       RETURN_IF_ERROR(Finish(*live, Failed(job, cause), nullptr));
-      storage_.checkpoints().Remove(record.id);
     }
   }
   return absl::OkStatus();
@@ -70,6 +70,7 @@ void Jobs::Stop() {
   stopped_ = true;
   queue_.Stop();
   RetireAll([](const LiveJob&) { return ServerStopping(); });
+  arrived_.notify_all();
 }
 
 absl::StatusOr<v1::Job> Jobs::Check(const v1::Job& requested) {
@@ -77,7 +78,7 @@ absl::StatusOr<v1::Job> Jobs::Check(const v1::Job& requested) {
   ASSIGN_OR_RETURN(const auto table, datasets_.Open(job.dataset(), job.dataset_revision()));
   ASSIGN_OR_RETURN(const Method* method, FindMethod(job.method()));
   job.set_estimated_memory_bytes(EstimateMemory(job, *method, *table));
-  RETURN_IF_ERROR(memory_.CheckFits(job.estimated_memory_bytes()));
+  if (!HasWorkers()) RETURN_IF_ERROR(memory_.CheckFits(job.estimated_memory_bytes()));
   return job;
 }
 
@@ -180,6 +181,36 @@ JobCounts Jobs::Counts() {
   return counts;
 }
 
+absl::Status Jobs::CheckServing() const { return stopped_ ? ServerStopping() : absl::OkStatus(); }
+
+void Jobs::ExpectWorkers() { workers_expected_until_ = std::chrono::steady_clock::now() + std::chrono::minutes(10); }
+
+bool Jobs::HasWorkers() const {
+  return options_.concurrent_jobs == 0 || std::chrono::steady_clock::now() < workers_expected_until_.load();
+}
+
+std::shared_ptr<LiveJob> Jobs::Take(const std::string& worker, std::chrono::seconds wait,
+                                    absl::FunctionRef<bool(LiveJob&)> accepts) {
+  const auto deadline = std::chrono::steady_clock::now() + wait;
+  std::unique_lock lock(mutex_);
+  while (!stopped_) {
+    const auto all = live_;
+    const std::int64_t seen = arrivals_;
+    lock.unlock();
+    for (const auto& [id, live] : all) {
+      if (live->queued() && accepts(*live) && live->Start(worker)) return live;
+    }
+    lock.lock();
+    if (!arrived_.wait_until(lock, deadline, [&] { return stopped_ || arrivals_ != seen; })) break;
+  }
+  return nullptr;
+}
+
+void Jobs::PutBack(std::shared_ptr<LiveJob> live) {
+  live->Requeue();
+  Enqueue(std::move(live));
+}
+
 std::shared_ptr<LiveJob> Jobs::FindLive(std::int64_t id) {
   const std::lock_guard lock(mutex_);
   const auto found = live_.find(id);
@@ -192,18 +223,27 @@ std::shared_ptr<LiveJob> Jobs::MakeLive(std::int64_t id, v1::Job job) {
 }
 
 void Jobs::Enqueue(std::shared_ptr<LiveJob> live) {
+  {
+    const std::lock_guard lock(mutex_);
+    ++arrivals_;
+  }
+  arrived_.notify_all();
+  if (options_.concurrent_jobs == 0) return;
   queue_.Add([this, live = std::move(live)] {
     Work(*live);
-    if (!stopped_) storage_.checkpoints().Remove(live->id());
+    // A run may save a last checkpoint after its job was cancelled.
+    if (!stopped_ && live->ended()) storage_.checkpoints().Remove(live->id());
   });
 }
 
 void Jobs::Work(LiveJob& live) {
   const absl::StatusOr<v1::Job> queued = live.Get();
-  if (!queued.ok()) return;
+  if (!queued.ok() || !live.queued()) return;
+  const std::int64_t bytes = queued->estimated_memory_bytes();
+  if (HasWorkers() && !memory_.CheckFits(bytes).ok()) return live.Report(kWaitingForMemory, 0);
   const auto given_up = [&] { return stopped_ || live.ended(); };
-  const auto memory = memory_.Reserve(queued->estimated_memory_bytes(), given_up);
-  std::optional<v1::Job> job = stopped_ ? std::nullopt : live.Start();
+  const auto memory = memory_.Reserve(bytes, [&] { return stopped_ || !live.queued(); });
+  std::optional<v1::Job> job = stopped_ || absl::IsCancelled(memory.status()) ? std::nullopt : live.Start();
   if (!job) return;
   const auto count_starts = [&](int change) {
     return database_.Write([&](Connection& sql) { return job_store::CountStarts(sql, live.id(), change); });
@@ -214,19 +254,22 @@ void Jobs::Work(LiveJob& live) {
       status.ok() ? runner_.Execute(*job, run, CheckpointsOfJob(storage_, live.id())) : status;
   if (stopped_ && !outcome.ok()) return status.ok() ? count_starts(-1).IgnoreError() : void();
   if (memory.ok() && !outcome.ok()) outcome = (*memory)->Explain(outcome.status());
+  Conclude(live, *job, std::move(outcome));
+}
 
-  status = outcome.status();
+void Jobs::Conclude(LiveJob& live, const v1::Job& job, absl::StatusOr<JobOutcome> outcome) {
+  absl::Status status = outcome.status();
   if (status.ok()) {
-    v1::Job succeeded = *job;
+    v1::Job succeeded = job;
     succeeded.set_state(v1::Job::STATE_SUCCEEDED);
     succeeded.set_compute_seconds(outcome->compute_seconds);
     status = Finish(live, std::move(succeeded), outcome->draft.get());
   }
   if (status.ok() || live.ended()) return;
-  const v1::Job failed = Failed(*job, status);
+  const v1::Job failed = Failed(job, status);
   if (const absl::Status stored = Finish(live, failed, nullptr); !stored.ok()) {
     // It stays live, so that callers still learn of the failure.
-    spdlog::error("Cannot store the failure of {}: {}", job->name(), stored.ToString());
+    spdlog::error("Cannot store the failure of {}: {}", job.name(), stored.ToString());
     live.End(failed);
   }
 }
@@ -259,6 +302,7 @@ absl::Status Jobs::Finish(LiveJob& live, v1::Job job, ResultDraft* result) {
 }
 
 void Jobs::Retire(LiveJob& live, absl::StatusOr<v1::Job> last) {
+  if (!stopped_) storage_.checkpoints().Remove(live.id());
   live.End(std::move(last));
   const std::lock_guard lock(mutex_);
   live_.erase(live.id());

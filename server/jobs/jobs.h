@@ -3,6 +3,9 @@
 #include <absl/status/statusor.h>
 
 #include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -19,7 +22,7 @@
 namespace akin {
 
 struct JobQueueOptions {
-  // With more than one, a small job need not wait for a large one.
+  // With more than one, a small job need not wait for a large one. 0 leaves all jobs to workers.
   int concurrent_jobs = 2;
   int max_unfinished_jobs = 1000;
   // In bytes, for the whole process. 0 means the container's limit, or else the machine's memory.
@@ -37,6 +40,9 @@ struct JobCounts {
   double compute_seconds = 0;
 };
 
+// The progress of a queued job that a worker, or the server, has passed over.
+inline constexpr std::string_view kWaitingForMemory = "waiting for a worker with more memory";
+
 // The logic of JobService. Safe to use from many threads.
 class Jobs {
  public:
@@ -44,8 +50,8 @@ class Jobs {
        JobQueueOptions options);
   ~Jobs() { Stop(); }
 
-  // Queues the jobs that an earlier server left unfinished.
-  absl::Status Resume();
+  // Queues the jobs that an earlier server left unfinished, but for those that `claim` starts.
+  absl::Status Resume(const std::function<void(const std::shared_ptr<LiveJob>&)>& claim = nullptr);
   // Ends every watch and gives up the running jobs, which the next server runs again.
   void Stop();
 
@@ -59,6 +65,19 @@ class Jobs {
   absl::StatusOr<v1::ListMethodsResponse> ListMethods(const v1::ListMethodsRequest& request);
   JobCounts Counts();
 
+  // The rest is for workers.
+  // Returns UNAVAILABLE after Stop.
+  absl::Status CheckServing() const;
+  // For the next minutes, a job that is too large for the server is not refused, but left to workers.
+  void ExpectWorkers();
+  // Starts for `worker` the oldest queued job that it `accepts`. Returns null if none has come after `wait`.
+  std::shared_ptr<LiveJob> Take(const std::string& worker, std::chrono::seconds wait,
+                                absl::FunctionRef<bool(LiveJob&)> accepts);
+  // Queues a job that was taken, in its old place.
+  void PutBack(std::shared_ptr<LiveJob> live);
+  // Stores how a run has ended, unless the job has ended first. `job` is as it started.
+  void Conclude(LiveJob& live, const v1::Job& job, absl::StatusOr<JobOutcome> outcome);
+
  private:
   // The job as it will be stored, with its estimate of memory.
   absl::StatusOr<v1::Job> Check(const v1::Job& requested);
@@ -66,6 +85,7 @@ class Jobs {
   absl::StatusOr<v1::Job> CurrentStateOf(const job_store::Record& record);
   std::shared_ptr<LiveJob> FindLive(std::int64_t id);
   std::shared_ptr<LiveJob> MakeLive(std::int64_t id, v1::Job job);
+  bool HasWorkers() const;
   void Enqueue(std::shared_ptr<LiveJob> live);
   void Work(LiveJob& live);
   // Stores the job's last state, with its result, unless another has been stored first.
@@ -86,6 +106,10 @@ class Jobs {
   std::mutex creation_mutex_;
   std::mutex mutex_;
   std::map<std::int64_t, std::shared_ptr<LiveJob>> live_;
+  // Counts the jobs that have been queued, for those that wait for the next.
+  std::int64_t arrivals_ = 0;
+  std::condition_variable arrived_;
+  std::atomic<std::chrono::steady_clock::time_point> workers_expected_until_;
   JobCounts finished_;
   TaskQueue queue_;
 };

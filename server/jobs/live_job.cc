@@ -18,13 +18,29 @@ void LiveJob::Watch(const std::shared_ptr<JobWatcher>& watcher) {
   watchers_.push_back(watcher);
 }
 
-std::optional<v1::Job> LiveJob::Start() {
+bool LiveJob::queued() const {
   const std::lock_guard lock(mutex_);
-  if (ended_) return std::nullopt;
+  return !ended_ && job_->state() == v1::Job::STATE_QUEUED;
+}
+
+std::optional<v1::Job> LiveJob::Start(const std::string& worker) {
+  const std::lock_guard lock(mutex_);
+  if (ended_ || job_->state() != v1::Job::STATE_QUEUED) return std::nullopt;
   job_->set_state(v1::Job::STATE_RUNNING);
+  job_->set_worker(worker);
+  job_->clear_progress();
   *job_->mutable_start_time() = Now();
   Publish();
   return *job_;
+}
+
+void LiveJob::Requeue() {
+  const std::lock_guard lock(mutex_);
+  if (ended_) return;
+  job_->set_state(v1::Job::STATE_QUEUED);
+  job_->clear_worker();
+  job_->clear_progress();
+  Publish();
 }
 
 void LiveJob::Report(std::string_view stage, double fraction) {

@@ -33,8 +33,11 @@ class LiveJob {
   // Tells `watcher` how the job is now, and of every change for as long as somebody else holds it.
   void Watch(const std::shared_ptr<JobWatcher>& watcher);
 
-  // Marks the job as running and returns it, unless it has ended.
-  std::optional<v1::Job> Start();
+  bool queued() const;
+  // Marks the job as running on `worker`, or else on the server, and returns it. Only the first caller gets it.
+  std::optional<v1::Job> Start(const std::string& worker = "");
+  // Undoes Start, unless the job has ended.
+  void Requeue();
   void Report(std::string_view stage, double fraction);
   // Sets the last state, unless there is one already. The work stops at its next checkpoint.
   void End(absl::StatusOr<v1::Job> last);

@@ -187,7 +187,6 @@ TEST_P(RulesTest, EveryCallAdmitsExactlyItsRoles) {
   for (const google::protobuf::MethodDescriptor* method : methods) {
     SCOPED_TRACE(method->full_name());
     ASSERT_TRUE(kExpectations.contains(method->name())) << "Give it a rule in rules.cc, and say here what to expect.";
-    if (method->service()->name() == "WorkerService") continue;  // The server does not serve it yet.
     TryWithEveryRole(*method, kExpectations.at(method->name()));
     // HTTP leaves out only the workers' calls, and those that stream both ways to save round trips.
     const bool is_for_grpc = method->service()->name() == "WorkerService" || method->name() == "Annotate" ||

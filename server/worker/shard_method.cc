@@ -1,0 +1,45 @@
+#include "server/worker/shard_method.h"
+
+#include <utility>
+
+#include "server/engine/core/shard.h"
+#include "server/jobs/method_options.h"
+#include "server/jobs/runner.h"
+
+namespace akin {
+
+Lockstep::~Lockstep() {
+  if (!left_) world_.AllGather(std::nullopt);
+}
+
+std::vector<std::string> Lockstep::AllGather(std::string_view bytes) {
+  // A stopped run may have skipped rows, so its bytes are void.
+  auto all = world_.AllGather(run_.stopped() ? std::nullopt : std::optional(bytes));
+  left_ = !all.has_value();
+  if (left_) throw RanksStopped();
+  return *std::move(all);
+}
+
+RowRange ShardOfRank(const v1::Lease& lease, int rank) {
+  return {lease.shard_bounds(rank), lease.shard_bounds(rank + 1) - lease.shard_bounds(rank)};
+}
+
+absl::StatusOr<Findings> FindOnShard(Ranks& ranks, const v1::Lease& lease, LeasedInputs& inputs,
+                                     std::shared_ptr<const StoredTable> rows, std::shared_ptr<const Features> features,
+                                     Run& run) {
+  const v1::Job& job = lease.job();
+  ASSIGN_OR_RETURN(const Method* method, FindMethod(job.method()));
+  ASSIGN_OR_RETURN(const auto options, ParseMethodOptions(*method, job));
+  ASSIGN_OR_RETURN(Featurized data, Refeaturize(std::move(rows), job.features(), std::move(features), run));
+  const Shard shard(ranks, ShardOfRank(lease, ranks.rank()), lease.dataset().row_count());
+  data.points = std::make_shared<ShardPoints>(std::move(data.points), shard);
+  const std::vector<double> weights = ReadWeights(*data.table);
+  try {
+    return method->find({data, job.clusters(), job.seed(), weights, inputs, inputs.campaign_answers()}, *options, run);
+  } catch (const RanksStopped& stopped) {
+    RETURN_IF_ERROR(run.Check());
+    return absl::AbortedError(stopped.what());
+  }
+}
+
+}  // namespace akin
