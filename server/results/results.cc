@@ -119,6 +119,10 @@ absl::StatusOr<v1::Result> Results::Derive(const Call& call, const v1::DeriveRes
   const auto& sweep = summary.sweep();
   const auto step =
       std::find_if(sweep.begin(), sweep.end(), [&](const auto& one) { return one.clusters() == request.clusters(); });
+  if (sweep.empty()) {
+    return absl::InvalidArgumentError(
+        "This result has no solutions for other k. Use a method that sweeps, such as --method global-kmeans.");
+  }
   if (step == sweep.end() || step - sweep.begin() >= source->details().sweep_models_size()) {
     return absl::InvalidArgumentError(fmt::format("{} has no solution for k = {}. Its sweep lists those that it has.",
                                                   summary.name(), request.clusters()));

@@ -154,7 +154,8 @@ absl::StatusOr<Solution> RunSweep(const Points& points, const PackedRows& all, c
     if (choosing) {
       ASSIGN_OR_RETURN(steps.back().silhouette, MeanSilhouette(points, options, solution, run));
     }
-    if (!choosing || steps.back().silhouette > steps[chosen - 1].silhouette) chosen = k;
+    const double to_beat = steps[chosen - 1].silhouette.value_or(-2) + (options.cluster_price * (k - chosen));
+    if (!choosing || steps.back().silhouette > to_beat) chosen = k;
   }
   ASSIGN_OR_RETURN(Solution solution, Settle(all, steps[chosen - 1].centers, Keep::kAssignments, run));
   solution.iterations = static_cast<int>(steps.size());

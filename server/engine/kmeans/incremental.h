@@ -22,7 +22,7 @@ enum class IncrementalMethod {
 };
 
 struct IncrementalOptions {
-  // The last k. With 0, the sweep goes well past the highest silhouette, and that k is chosen.
+  // The last k. With 0, the sweep goes well past the best silhouette, and that k is chosen.
   int clusters = 8;
   int max_clusters = 100;  // Where a sweep that chooses has to end.
   IncrementalMethod method = IncrementalMethod::kDifferenceOfConvex;
@@ -31,6 +31,8 @@ struct IncrementalOptions {
   int candidates = 0;
   std::uint64_t seed = 0;
   std::span<const double> weights;  // As in KMeansOptions.
+  // The silhouette that each further cluster has to add to be chosen. Without groups, it creeps up with k.
+  double cluster_price = 0.0015;
 };
 
 struct SweepStep {

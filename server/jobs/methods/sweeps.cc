@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
+#include "server/engine/features/selection.h"
 #include "server/engine/kmeans/center_model.h"
 #include "server/engine/kmeans/incremental.h"
 
@@ -15,8 +17,9 @@ void ExplainChoice(const Sweep& sweep, int max_clusters, v1::Result& report) {
   const int chosen = sweep.clustering.clusters;
   if (chosen == 1) return report.add_notes("Chose k = 1, because all rows are the same.");
   const double silhouette = sweep.steps[chosen - 1].silhouette.value_or(0);
-  report.add_notes(fmt::format("Chose k = {}, which has the highest silhouette ({:.2f}) from k = 2 to {}.", chosen,
-                               silhouette, sweep.steps.size()));
+  report.add_notes(
+      fmt::format("Chose k = {}: of k = 2 to {}, its silhouette ({:.2f}) is the best for its number of clusters.",
+                  chosen, sweep.steps.size(), silhouette));
   if (silhouette < kWeakSilhouette)
     report.add_notes("That is low: the clusters overlap, and another k may do as well.");
   if (chosen == max_clusters) report.add_notes("It is also the last that was tried, so a higher k may do better.");
@@ -26,6 +29,10 @@ absl::StatusOr<Findings> FindBySweep(const MethodInput& input, IncrementalOption
   options.clusters = input.clusters;
   options.seed = input.seed;
   options.weights = input.weights;
+  // Among words there is always a smaller topic to split off.
+  constexpr double kPriceOfATopic = 0.004;
+  const auto has_terms = [](const Column& column) { return column.type == ColumnType::kText || HoldsCounts(column); };
+  if (std::ranges::any_of(input.data.features->inputs(), has_terms)) options.cluster_price = kPriceOfATopic;
   ASSIGN_OR_RETURN(Sweep sweep, SweepClusters(input.points(), options, run));
   Findings findings;
   if (input.clusters == 0) ExplainChoice(sweep, options.max_clusters, findings.report);
