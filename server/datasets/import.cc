@@ -35,6 +35,24 @@ absl::Status CheckSameCells(const StoredTable& table, int left, int right) {
   return absl::OkStatus();
 }
 
+// Beside nothing but labels, ids or weights, a matrix is the data itself, and no embedding of the table's rows.
+void KeepLabelledMatrixAsNumbers(const v1::UploadHeader& header, v1::Dataset& dataset) {
+  const auto is_content = [](const v1::Column& column) {
+    const bool about_rows = column.role() == v1::COLUMN_ROLE_LABEL || column.role() == v1::COLUMN_ROLE_WEIGHT ||
+                            column.role() == v1::COLUMN_ROLE_ID || column.type() == v1::COLUMN_TYPE_ID;
+    return !about_rows && column.type() != v1::COLUMN_TYPE_EMBEDDING;
+  };
+  if (std::ranges::any_of(dataset.columns(), is_content)) return;
+  for (v1::Column& column : *dataset.mutable_columns()) {
+    const auto chosen = [&](const v1::ColumnOptions& choice) {
+      return choice.name() == column.name() && choice.type() != v1::COLUMN_TYPE_UNSPECIFIED;
+    };
+    if (column.type() == v1::COLUMN_TYPE_EMBEDDING && std::ranges::none_of(header.columns(), chosen)) {
+      column.set_type(v1::COLUMN_TYPE_NUMBER);
+    }
+  }
+}
+
 class Importer {
  public:
   Importer(std::span<ReceivedPart> parts, std::span<const RecordSource* const> sources, const FileStore& files)
@@ -52,6 +70,7 @@ class Importer {
     RETURN_IF_ERROR(ApplyChoices(header, drafts));
     for (size_t part = 0; part < parts_.size(); ++part)
       RETURN_IF_ERROR(TypeAndStore(part, drafts[part], table_and_matrix));
+    if (table_and_matrix) KeepLabelledMatrixAsNumbers(header, rows_.description);
     RETURN_IF_ERROR(SettleRoles(header, rows_.description));
     return parts_.size() > 1 ? CheckIdsAgree(drafts) : absl::OkStatus();
   }

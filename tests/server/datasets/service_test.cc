@@ -112,6 +112,12 @@ TEST_F(Service, ATableJoinedToAMatrixIsClusteredByTheVectorsAndShownByTheText) {
   EXPECT_THAT(Numbers(*more, "embeddings"), ElementsAre(1, 2, 3, 4, 1, 2, 3, 4));
 }
 
+TEST_F(Service, AMatrixJoinedToLabelsAloneStaysAMatrix) {
+  const std::string matrix = Npy("<f4", "(2, 2)", RawBytes<float>({1, 2, 3, 4}));
+  EXPECT_THAT(Schema(*Open(Send(MessagesOf({"id,label\n7,cat\n9,dog\n", matrix}, kJoin)))),
+              testing::EndsWith("LABEL embeddings:NUMBER:FEATURE"));
+}
+
 TEST_F(Service, AMatrixThatStartsWithATinyMessagePassesItsChecksumAfterARestart) {
   const std::string matrix = Npy("<f4", "(2, 2)", RawBytes<float>({1, 2, 3, 4}));
   Messages messages = MessagesOf({matrix.substr(2)}, "");
