@@ -119,6 +119,7 @@ absl::StatusOr<Featurized> Featurize(Tables& datasets, std::shared_ptr<const Sto
   }
   FeatureOptions engine = ToEngine(options);
   engine.seed = seed;
+  engine.weight_column = table->weight_column().value_or(-1);
   if (!options.word_vectors().empty()) {
     engine.text_model = TextModel::kWordVectors;
     ASSIGN_OR_RETURN(engine.word_vectors, datasets.Open(options.word_vectors()));

@@ -30,6 +30,9 @@ struct FeatureOptions {
   // For kWordVectors: a table with a column of words and a column of vectors.
   std::shared_ptr<const Table> word_vectors;
 
+  // The table's column of row weights, or -1. Numbers are scaled as if each row stood that many times.
+  int weight_column = -1;
+
   std::uint64_t seed = 0;
 };
 

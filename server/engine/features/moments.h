@@ -10,14 +10,14 @@ namespace akin {
 // The count, mean, spread and range of one column's values. A large offset costs no precision.
 class Moments {
  public:
-  // NaN is not counted.
-  void Add(double value) {
+  // NaN is not counted. `weight` is above 0.
+  void Add(double value, double weight = 1) {
     if (std::isnan(value)) return;
     if (count_ == 0) pivot_ = lowest_ = highest_ = value;
     const double offset = value - pivot_;
-    count_ += 1;
-    sum_ += offset;
-    squares_ += offset * offset;
+    count_ += weight;
+    sum_ += weight * offset;
+    squares_ += weight * offset * offset;
     lowest_ = std::min(lowest_, value);
     highest_ = std::max(highest_, value);
   }

@@ -99,6 +99,34 @@ ColumnMoments MeasureCells(const Selection& cells, const Run& run) {
   });
 }
 
+ColumnMoments MeasureWeightedCells(const Selection& cells, int weight_column, const Run& run) {
+  return SumBlocks(cells.rows(), [&](RowRange block) {
+    ColumnMoments moments(cells.width());
+    if (run.stopped()) return moments;
+    ForEachStrip(block, cells.width(), [&](RowRange strip) {
+      Matrix rows(strip.count, cells.width());
+      Matrix weights(strip.count, 1);
+      cells.ReadNumbers(strip, rows);
+      cells.table().ReadNumbers(weight_column, strip, weights);
+      for (RowIndex row = 0; row < strip.count; ++row) {
+        if (weights(row) == 0) continue;
+        for (int part = 0; part < cells.width(); ++part) moments.columns[part].Add(rows(row, part), weights(row));
+      }
+    });
+    return moments;
+  });
+}
+
+// Says so if one value holds most of a column's variance, since scaling then flattens the others.
+std::string DescribeFarValue(const Moments& values) {
+  constexpr double kFewestValues = 30;
+  const double highest = values.lowest() + values.range();
+  const double farthest = highest - values.mean() > values.mean() - values.lowest() ? highest : values.lowest();
+  const double distance = std::abs(farthest - values.mean());
+  if (values.count() < kFewestValues || distance <= values.deviation() * std::sqrt(values.count() / 2)) return "";
+  return fmt::format("; the one value {:g} holds most of its variance, so check that cell", farthest);
+}
+
 absl::StatusOr<Imputer> FitImputer(const Selection& cells, const ColumnMoments& moments, bool complete,
                                    const FeatureOptions& options, Run& run) {
   // Without gaps, the model serves only rows that come later, and is fitted only where it costs next to nothing.
@@ -126,6 +154,7 @@ std::string DescribeTreatment(const Column& column, Treatment treatment, std::sp
   if (constant && (treatment == Treatment::kStandardized || treatment == Treatment::kMinMax)) {
     text = "constant, so it has no effect";
   }
+  if (!constant && treatment == Treatment::kStandardized && parts.size() == 1) text += DescribeFarValue(parts[0]);
   if (column.type == ColumnType::kDate) text = "read as seconds; " + text;
   const auto missing = static_cast<std::int64_t>((measured_rows * column.width) - present);
   if (missing == 0) return text;
@@ -142,6 +171,8 @@ absl::StatusOr<FittedEncoder> FitNumberEncoder(const Selection& cells, const Fea
   const bool rescaled = treatment == Treatment::kStandardized || treatment == Treatment::kMinMax;
   const bool measure_all = rescaled || !HasNoGaps(cells);
   if (measure_all) moments = MeasureCells(cells, run);
+  const ColumnMoments spreads =
+      rescaled && options.weight_column >= 0 ? MeasureWeightedCells(cells, options.weight_column, run) : moments;
   RETURN_IF_ERROR(run.Check());
   const auto measured_rows = static_cast<double>(measure_all ? cells.rows() : sample.rows());
 
@@ -157,7 +188,8 @@ absl::StatusOr<FittedEncoder> FitNumberEncoder(const Selection& cells, const Fea
     }
     complete = complete && values.count() == measured_rows;
     if (treatment != Treatment::kUnitLength) shifts[part] = ChooseShift(PresentValues(sample, part), values, !rescaled);
-    const double spread = treatment == Treatment::kMinMax ? values.range() : values.deviation();
+    const double spread =
+        treatment == Treatment::kMinMax ? spreads.columns[part].range() : spreads.columns[part].deviation();
     if (rescaled) scales[part] = std::isnormal(spread) ? 1 / spread : 0;
   }
   ASSIGN_OR_RETURN(Imputer imputer, FitImputer(cells, moments, complete, options, run));

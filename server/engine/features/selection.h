@@ -24,6 +24,7 @@ class Selection {
   Selection(std::shared_ptr<const Table> table, std::vector<int> columns);
   Selection(std::shared_ptr<const Table> table, std::vector<int> columns, std::vector<int> widths);
 
+  const Table& table() const { return *table_; }
   RowIndex rows() const { return table_->rows(); }
   int size() const { return static_cast<int>(columns_.size()); }
   int width() const { return width_; }

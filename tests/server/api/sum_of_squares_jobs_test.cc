@@ -42,5 +42,29 @@ TEST_F(SumOfSquaresJobTest, WithNoKTheHighestSilhouetteChoosesIt) {
   EXPECT_THAT(result.notes(), testing::Contains(testing::HasSubstr("Chose k = 4")));
 }
 
+TEST_F(SumOfSquaresJobTest, WithNoKTextIsNotSplitIntoEverSmallerTopics) {
+  std::mt19937 random(1);
+  std::string csv = "body\n";
+  for (int row = 0; row < 300; ++row) {
+    // Ten words of one of three topics, and two that only four texts share.
+    for (int word = 0; word < 10; ++word) csv += fmt::format("topic{}word{} ", row % 3, random() % 30);
+    csv += fmt::format("story{0} place{0}\n", row % 75);
+  }
+  dataset_ = Must(client_.datasets().Upload(CsvFile(csv))).name();
+  EXPECT_EQ(ResultOfMethod("auto", 0).cluster_count(), 3);
+}
+
+TEST_F(SumOfSquaresJobTest, AWeightCountsAsThatManyRowsInScalingToo) {
+  const auto objective_of = [&](std::string_view csv, bool weighted) {
+    client::UploadOptions options;
+    options.columns.emplace_back().set_name("w");
+    options.columns[0].set_role(weighted ? v1::COLUMN_ROLE_WEIGHT : v1::COLUMN_ROLE_IGNORED);
+    const std::string dataset = Must(client_.datasets().Upload(CsvFile(csv), options)).name();
+    return Must(client_.results().Get(Must(client_.jobs().Run(KMeansJob(dataset, 2))).result())).metrics().objective();
+  };
+  EXPECT_NEAR(objective_of("x,w\n0.5,3\n1.5,1\n9.5,1\n11.5,2\n900.5,0\n", true),
+              objective_of("x,w\n0.5,1\n0.5,1\n0.5,1\n1.5,1\n9.5,1\n11.5,1\n11.5,1\n", false), 1e-5);
+}
+
 }  // namespace
 }  // namespace akin
