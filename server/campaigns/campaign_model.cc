@@ -30,7 +30,8 @@ absl::StatusOr<CampaignModel> CampaignModel::Create(const v1::Campaign& campaign
       .strategy = campaign.strategy(),
       .batching = campaign.batching() == v1::Campaign::BATCHING_TOP ? Batching::kTop : Batching::kMatching,
       .seed = campaign.seed(),
-      .cosine = data.features->cosine()};
+      .cosine = data.features->cosine(),
+      .initial_rows = campaign.initial_row_count()};
   ASSIGN_OR_RETURN(std::unique_ptr<QuestionLoop> loop, QuestionLoop::Create(data.points, options, run));
   return CampaignModel(std::move(data), std::move(loop));
 }

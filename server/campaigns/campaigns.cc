@@ -10,6 +10,7 @@
 #include "server/common/pages.h"
 #include "server/common/timestamps.h"
 #include "server/results/stored_parameters.h"
+#include "server/results/text_model.h"
 
 namespace akin {
 
@@ -55,6 +56,8 @@ absl::StatusOr<std::int64_t> Campaigns::Prepare(const Call& call, const v1::Crea
         "A campaign cannot weigh rows. Upload the data with --ignore in place of --weight.");
   }
   RETURN_IF_ERROR(CheckClusterable(datasets_, *table, settings.features(), settings.clusters()));
+  ChooseTextModel(*table, *settings.mutable_features());
+  settings.set_initial_row_count(table->rows());
   Run run = call.AsRun();
   ASSIGN_OR_RETURN(const Featurized data, results_.Featurize(table, settings.features(), settings.seed(), run));
   ASSIGN_OR_RETURN(CampaignModel model, CampaignModel::Create(settings, data, run));

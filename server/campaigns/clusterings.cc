@@ -29,9 +29,7 @@ absl::StatusOr<RowIndex> AnchorOf(LiveCampaign& campaign, const StoredResult& cl
     return absl::NotFoundError(
         fmt::format("{} has no cluster {}. Its clustering lists the ids.", kCampaigns.Name(campaign.id()), cluster));
   }
-  for (const Neighborhood& neighborhood :
-       campaign.With([](auto& state) { return state.model.loop().Neighborhoods(); })) {
-    const RowIndex row = neighborhood.rows.front();
+  for (const RowIndex row : campaign.With([](auto& state) { return state.model.loop().Anchors(); })) {
     if (row < std::ssize(clustering.labels()) && clustering.labels()[row] == cluster) return row;
   }
   return found->typical_rows(0);

@@ -66,15 +66,14 @@ RowSize MeasureRows(const StoredTable& table, const FeatureOptions& options) {
 }  // namespace
 
 std::int64_t EstimateMemory(const v1::Job& job, const Method& method, const StoredTable& table) {
-  constexpr double kFixedBytes = 32 << 20;
-  constexpr double kResultBytesPerRow = 32;
+  constexpr double kFixedBytes = 48 << 20;
   constexpr double kCopiesOfCenters = 8;
   constexpr double kBlocksPerThread = 3;
   constexpr int kUsualSweep = 16;
   const RowSize size = MeasureRows(table, ToEngine(job.features()));
   const auto rows = static_cast<double>(table.rows());
   const double per_row =
-      kResultBytesPerRow + size.bytes + ((method.name == "partial-merge" ? 0 : 3) * sizeof(float) * size.features);
+      method.traits.bytes_per_row + size.bytes + (method.traits.feature_copies * sizeof(float) * size.features);
   const double centers = kCopiesOfCenters * (job.clusters() > 0 ? job.clusters() : kUsualSweep) * size.columns;
   const double blocks = kBlocksPerThread * std::min<double>(rows, AvailableThreads() * kBlockRows) * size.features;
   return static_cast<std::int64_t>(kFixedBytes + (rows * per_row) + (sizeof(double) * (centers + blocks)));

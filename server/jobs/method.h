@@ -44,7 +44,8 @@ struct MethodTraits {
   bool chooses_clusters = false;
   bool takes_weights = false;
   // Its peak memory, as a multiple of the features in float. See memory_estimate.h.
-  double feature_copies = 3;
+  double feature_copies = 2.2;
+  double bytes_per_row = 64;  // Beside those.
   // Whether it runs across the ranks of a worker, each with a shard of the rows.
   bool takes_shards = false;
   // May fill in feature options that the job leaves open, and then returns a note that says so.

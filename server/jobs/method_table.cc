@@ -12,11 +12,13 @@
 #include "server/jobs/methods/kmeans.h"
 #include "server/jobs/methods/subspace.h"
 #include "server/jobs/methods/sweeps.h"
+#include "server/results/text_model.h"
 
 namespace akin {
 
 std::span<const Method> Methods() {
   constexpr MethodTraits kChoosesAndWeighs = {.chooses_clusters = true, .takes_weights = true};
+  constexpr MethodTraits kCountsNeighbors = {.bytes_per_row = 200};
   static const std::vector<Method> methods = {
       {"auto",
        "The best clustering that Akin can find with no help.",
@@ -24,7 +26,11 @@ std::span<const Method> Methods() {
        RunAuto},
       {"kmeans",
        "Greedy k-means++, then Lloyd's iterations.",
-       {.chooses_clusters = true, .takes_weights = true, .feature_copies = 1.5, .takes_shards = true},
+       {.chooses_clusters = true,
+        .takes_weights = true,
+        .feature_copies = 1.2,
+        .bytes_per_row = 32,
+        .takes_shards = true},
        RunKMeans},
       {"kmeans-search",
        "An evolutionary search for the lowest sum of squares.",
@@ -36,7 +42,7 @@ std::span<const Method> Methods() {
       {"dc-incremental", "Solves each k in turn by smoothing and L-BFGS.", kChoosesAndWeighs, RunDcIncremental},
       {"partial-merge",
        "k-means in one pass and bounded memory.",
-       {.takes_weights = true, .feature_copies = 0, .takes_shards = true},
+       {.takes_weights = true, .feature_copies = 0, .bytes_per_row = 20, .takes_shards = true},
        RunPartialMerge},
       {"minkowski", "k-medians, or k-means under any Minkowski distance.", {.takes_weights = true}, RunMinkowski},
       {"spectral", "k-means on the eigenvectors of the neighbor graph.", {}, RunSpectral},
@@ -51,10 +57,11 @@ std::span<const Method> Methods() {
       {"dis-kmeans", "k-means on a whitened kernel: linear, Gaussian or a learned mix.", {}, RunDisKMeans},
       {"asi", "k-means in the subspace where its clusters are tightest.", {.chooses_clusters = true}, RunAsi},
       {"discriminative-embedded", "k-means in a subspace of high variance and tight clusters.", {}, RunEmbedded},
-      {"k-hubs", "Each cluster gathers around its greatest hub.", {}, RunHubs<HubMethod::kKHubs>},
-      {"hpc", "k-hubs, after a search among likely hubs.", {}, RunHubs<HubMethod::kHpc>},
-      {"hpkm", "k-means, after a search among likely hubs.", {}, RunHubs<HubMethod::kHpkm>},
-      {"weighted-hubs", "hpkm without outliers, and with feature weights.", {}, RunHubs<HubMethod::kWeightedHubs>},
+      {"k-hubs", "Each cluster gathers around its greatest hub.", kCountsNeighbors, RunHubs<HubMethod::kKHubs>},
+      {"hpc", "k-hubs, after a search among likely hubs.", kCountsNeighbors, RunHubs<HubMethod::kHpc>},
+      {"hpkm", "k-means, after a search among likely hubs.", kCountsNeighbors, RunHubs<HubMethod::kHpkm>},
+      {"weighted-hubs", "hpkm without outliers, and with feature weights.", kCountsNeighbors,
+       RunHubs<HubMethod::kWeightedHubs>},
       {"deep",
        "Fuzzy clusters of an autoencoder's codes, which an update can continue.",
        {.choose_features = ChooseTextModel},

@@ -180,6 +180,41 @@ absl::Status ChooseStart(const FloatMatrix& values, int clusters, const Challeng
   return absl::OkStatus();
 }
 
+class LeadingPoints final : public Points {
+ public:
+  LeadingPoints(const Points& all, RowIndex rows) : all_(all), rows_(rows) {}
+
+  RowIndex rows() const override { return rows_; }
+  int columns() const override { return all_.columns(); }
+  bool sparse() const override { return all_.sparse(); }
+  MatrixView Read(RowRange range, Matrix& scratch) const override { return all_.Read(range, scratch); }
+  FloatMatrixView ReadFloats(RowRange range, FloatMatrix& scratch) const override {
+    return all_.ReadFloats(range, scratch);
+  }
+  SparseView ReadSparse(RowRange range, SparseRows& scratch) const override { return all_.ReadSparse(range, scratch); }
+
+ private:
+  const Points& all_;
+  RowIndex rows_;
+};
+
+// Takes the start that the initial rows had by themselves. Other rows go with the nearest of those.
+absl::Status KeepInitialStart(const QuestionLoopOptions& options, Geometry& geometry, Run& run) {
+  const Sample& sample = geometry.sample;
+  ASSIGN_OR_RETURN(
+      const auto initial,
+      Geometry::Learn(std::make_shared<LeadingPoints>(sample.points(), options.initial_rows), options, run));
+  const FloatMatrix coordinates = initial->sample.reduction().Apply(sample.points(), sample.rows());
+  const Neighbors nearest = NearestAmong(coordinates, initial->sample.coordinates(), 1);
+  for (RowIndex i = 0; i < coordinates.rows(); ++i) {
+    const int place = initial->sample.PlaceOf(sample.rows()[i]);
+    geometry.start_labels.push_back(initial->start_labels[place >= 0 ? place : nearest.rows(i, 0)]);
+  }
+  geometry.starts = initial->starts;
+  geometry.start_prior = initial->start_prior;
+  return absl::OkStatus();
+}
+
 // Whitening, and for tables ranks and further graphs, find what distances in the given units hide.
 absl::Status AddRescaledViews(View plain, std::uint64_t seed, Geometry& geometry, Run& run) {
   using enum Kernel::Shape;
@@ -239,6 +274,10 @@ absl::StatusOr<std::shared_ptr<const Geometry>> Geometry::Learn(std::shared_ptr<
   }
 
   RETURN_IF_ERROR(run.Checkpoint(kStage, 3, 4));
+  if (options.initial_rows > 0 && options.initial_rows < geometry->sample.points().rows()) {
+    RETURN_IF_ERROR(KeepInitialStart(options, *geometry, quiet));
+    return geometry;
+  }
   const RowIndex apparent =
       std::clamp((spectrum.values.array() < kClusterEigenvalue).count(), kFewestStarts, kMostStarts);
   const int clusters = options.clusters > 0 ? options.clusters : static_cast<int>(apparent);

@@ -95,6 +95,7 @@ std::optional<Verdict> QuestionLoop::Implied(RowIndex left, RowIndex right) cons
 
 std::function<void()> QuestionLoop::TakeBackgroundWork() { return planner_->TakeBackgroundWork(); }
 std::vector<Neighborhood> QuestionLoop::Neighborhoods() { return ListNeighborhoods(planner_->evidence()); }
+std::vector<RowIndex> QuestionLoop::Anchors() const { return ListAnchors(planner_->evidence()); }
 std::vector<Conflict> QuestionLoop::Conflicts() { return ListConflicts(planner_->evidence()); }
 std::vector<AnnotatorRecord> QuestionLoop::Annotators() { return RateAnnotators(*planner_); }
 LoopProgress QuestionLoop::Progress() { return MeasureProgress(*planner_); }

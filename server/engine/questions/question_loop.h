@@ -29,6 +29,8 @@ struct QuestionLoopOptions {
   std::uint64_t seed = 0;
   // The features are text or embeddings: directions matter, and single columns mean nothing.
   bool cosine = false;
+  // The starting clusters come from this many leading rows, so that appending more keeps their ids. 0 means all.
+  RowIndex initial_rows = 0;
 };
 
 // The default comes first.
@@ -114,6 +116,8 @@ class QuestionLoop {
   std::function<void()> TakeBackgroundWork();
 
   std::vector<Neighborhood> Neighborhoods();
+  // A row that holds each neighborhood in place, and each starting cluster that nobody has been asked about.
+  std::vector<RowIndex> Anchors() const;
   std::vector<Conflict> Conflicts();
   // By annotator number.
   std::vector<AnnotatorRecord> Annotators();

@@ -117,6 +117,15 @@ std::vector<double> ChancesOfError(const AnswerGraph& graph, const Plan& plan,
 
 }  // namespace
 
+std::vector<RowIndex> ListAnchors(const Evidence& evidence) {
+  const std::vector<bool> standing = evidence.Standing();
+  std::vector<RowIndex> rows;
+  for (const Evidence::Founded& founded : evidence.neighborhoods()) {
+    if (standing[evidence.PlaceOf(founded.group)]) rows.push_back(evidence.graph().node(founded.node).row);
+  }
+  return rows;
+}
+
 std::vector<Neighborhood> ListNeighborhoods(const Evidence& evidence) {
   const AnswerGraph& graph = evidence.graph();
   const std::vector<bool> standing = evidence.Standing();

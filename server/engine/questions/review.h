@@ -9,6 +9,7 @@
 namespace akin {
 
 std::vector<Neighborhood> ListNeighborhoods(const Evidence& evidence);
+std::vector<RowIndex> ListAnchors(const Evidence& evidence);
 std::vector<Conflict> ListConflicts(const Evidence& evidence);
 std::vector<AnnotatorRecord> RateAnnotators(Planner& planner);
 LoopProgress MeasureProgress(Planner& planner);

@@ -324,6 +324,33 @@ TEST_F(CampaignServiceTest, AppendedRowsAreTakenInWithNoAnswerLost) {
   EXPECT_EQ(Must(campaigns_.Get(name_)).progress().answer_count(), 31);
 }
 
+TEST_F(CampaignServiceTest, ClustersKeepTheirIdsWhenRowsAreAppended) {
+  settings_.set_dataset(UploadGroups(1));
+  settings_.set_clusters(kGroups);
+  Start();
+  for (int round = 0; round < 3; ++round) {
+    const v1::Assignments before = Labels();
+    Must(client_.datasets().Upload(CsvFile(GroupsCsv(kRows + (4 * round), 4, 1)), {.append_to = settings_.dataset()}));
+    if (round == 2) server_.Restart();
+    const v1::Assignments after = Labels();
+    for (int row = 0; row < after.clusters_size(); ++row)
+      ASSERT_EQ(after.clusters(row), before.clusters(row % kGroups));
+    AnswerTruly("a", 10);
+  }
+}
+
+TEST_F(CampaignServiceTest, ClustersMergeBeforeAnyAnswer) {
+  settings_.set_clusters(kGroups);
+  for (int other = 1; other < kGroups; ++other) {
+    Start();
+    v1::MergeClustersRequest merge;
+    merge.set_campaign(name_);
+    merge.add_clusters(0);
+    merge.add_clusters(other);
+    EXPECT_EQ(Must(campaigns_.MergeClusters(merge)).cluster_count(), kGroups - 1);
+  }
+}
+
 TEST_F(CampaignServiceTest, TeamOnStreamsLosesNoAnswerToAKill) {
   Start();
   AnswerTruly("first", 20);
