@@ -81,8 +81,8 @@ absl::StatusOr<std::unique_ptr<Gateway>> Gateway::Start(const GatewayOptions& op
   auto parts = std::make_unique<Parts>(site, std::move(channel), options.require_token || open_to_anybody);
   ASSIGN_OR_RETURN(parts->listener, Listener::Start(site.listen_host(), site.listen_port(), tls, options.drain_time,
                                                     std::bind_front(&Parts::Respond, parts.get())));
-  parts->url = fmt::format("{}://{}:{}", tls ? "https" : "http", options.listen.substr(0, options.listen.rfind(':')),
-                           parts->listener->port());
+  parts->url = fmt::format("{}://{}:{}", options.tls.certificate.empty() ? "http" : "https",
+                           options.listen.substr(0, options.listen.rfind(':')), parts->listener->port());
   return std::unique_ptr<Gateway>(new Gateway(std::move(parts)));
 }
 

@@ -18,7 +18,7 @@ class Channel;
 
 namespace akin::http {
 
-// PEM files. Without a certificate, the gateway speaks plain HTTP.
+// PEM files. Without a certificate, the gateway speaks plain HTTP. Renewed files serve from the next connection on.
 struct TlsFiles {
   std::filesystem::path certificate;
   std::filesystem::path key;

@@ -234,7 +234,7 @@ class HttplibListener final : public Listener, private httplib::Server {
         continue;
       }
       ++connections_;
-      threads_.Add([this, connection = std::make_shared<Connection>(socket, tls_.get(), cutoff_)] {
+      threads_.Add([this, connection = std::make_shared<Connection>(socket, tls_.Current(), cutoff_)] {
         ServeAll(*connection);
         --connections_;
       });

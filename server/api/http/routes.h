@@ -23,7 +23,7 @@ struct RouteRule {
   std::string_view body;
 };
 
-// Every call has a route, but for those that stream both ways to save round trips.
+// Every call has a route, but for the workers' and those that stream both ways only to save round trips.
 std::span<const RouteRule> RouteRules();
 
 }  // namespace akin::http

@@ -47,6 +47,10 @@ int GatewayMain(int argc, char** argv) {
   CLI::App app("Serves HTTP/JSON and the page on loopback, for a server elsewhere. Every call needs a token.",
                "akin-server gateway");
   app.add_option("--server", server, "The server's HOST:PORT, or unix:DATA_DIR/akin.sock")->required();
+  app.add_flag("--tls", upstream.tls.enabled, "Reach the server by TLS, and trust the system's authorities");
+  app.add_option("--tls-ca", upstream.tls.authority, "Reach it by TLS, and trust these authorities");
+  app.add_option("--tls-cert", upstream.tls.certificate, "This process's certificate, for mutual TLS");
+  app.add_option("--tls-key", upstream.tls.key, "Its private key");
   AddGatewayFlags(app, options);
   app.add_flag("--supervised", supervised, R"(Print "ready URL" or "error MESSAGE", and exit when the input closes)");
   CLI11_PARSE(app, argc, argv);
