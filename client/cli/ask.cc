@@ -9,6 +9,7 @@
 #include "client/cli/respondent.h"
 #include "client/cli/summary.h"
 #include "client/cli/terminal.h"
+#include "client/cli/web_page.h"
 
 namespace akin::cli {
 namespace {
@@ -22,10 +23,12 @@ struct AskFlags {
   std::string annotator;
   int64_t questions = kNoLimit;
   bool jsonl = false;
+  bool web = false;
 
   void Declare(const Command& command) {
     command.Count("--questions N", "Stop after N questions", questions);
     command.Switch("--jsonl", "Print a line of JSON for each question, and read a word for each", jsonl);
+    command.Switch("--web", "Answer in a browser", web);
     command.Text("--annotator NAME", "Who answers (default: your login name)", annotator);
     fresh.Declare(command, "A file, datasets/ID, or campaigns/ID to go on with");
     out.Declare(command);
@@ -33,7 +36,11 @@ struct AskFlags {
   }
 };
 
-std::string LoginName() {
+// The token's own annotator, if it has one.
+absl::StatusOr<std::string> AnnotatorName(const AskFlags& flags, const Session& session) {
+  if (!flags.annotator.empty()) return flags.annotator;
+  ASSIGN_OR_RETURN(const v1::Token caller, session.tokens().Caller());
+  if (!caller.annotator().empty()) return caller.annotator();
   const passwd* user = getpwuid(geteuid());
   return user != nullptr ? user->pw_name : "annotator";
 }
@@ -112,6 +119,8 @@ absl::Status ReportClusters(const AskFlags& flags, Session& session, const std::
 absl::Status RunAsk(const AskFlags& flags, Session& session) {
   if (flags.out.path == "-")
     return absl::InvalidArgumentError("The questions need standard output. Give --out a file.");
+  if (flags.web && (flags.jsonl || flags.questions != kNoLimit))
+    return absl::InvalidArgumentError("--web goes with neither --jsonl nor --questions. --budget limits the answers.");
   std::vector<client::File> inputs = flags.fresh.data.file.Files();
   inputs.push_back({flags.fresh.features.options.word_vectors()});
   RETURN_IF_ERROR(flags.out.Check(inputs));
@@ -119,12 +128,17 @@ absl::Status RunAsk(const AskFlags& flags, Session& session) {
   ASSIGN_OR_RETURN(const v1::Campaign campaign, OpenCampaign(flags.fresh, session));
   Notice(fmt::format("Asking in {}, on {}.", campaign.name(), campaign.dataset()));
 
-  const std::string name = flags.annotator.empty() ? LoginName() : flags.annotator;
+  ASSIGN_OR_RETURN(const std::string name, AnnotatorName(flags, session));
   const client::Annotator annotator = session.campaigns().Join(campaign.name(), name);
   int64_t remaining = flags.questions;
-  absl::Status status = AskQuestions(
-      annotator, *(flags.jsonl ? MakeProgramRespondent(session) : MakePersonRespondent(session, campaign.name())),
-      remaining);
+  absl::Status status;
+  if (flags.web) {
+    status = AskInBrowser(session, campaign.name(), name);
+  } else {
+    status = AskQuestions(
+        annotator, *(flags.jsonl ? MakeProgramRespondent(session) : MakePersonRespondent(session, campaign.name())),
+        remaining);
+  }
   // If this fails, the leases expire.
   const client::Client briefly = session.uninterruptible().WithDeadline(absl::Now() + absl::Seconds(1));
   briefly.campaigns().Join(campaign.name(), name).Leave().IgnoreError();
@@ -135,6 +149,7 @@ absl::Status RunAsk(const AskFlags& flags, Session& session) {
   if (!flags.annotator.empty()) words.insert(words.end(), {"--annotator", flags.annotator});
   if (!flags.plot.path.empty()) words.insert(words.end(), {"--plot", flags.plot.path});
   if (flags.jsonl) words.emplace_back("--jsonl");
+  if (flags.web) words.emplace_back("--web");
   if (!status.ok() && flags.questions != kNoLimit)
     words.insert(words.end(), {"--questions", std::to_string(remaining)});
   Notice("The answers are saved. To go on: " + session.CommandLine(words));
