@@ -1,7 +1,7 @@
 // Signs in, and shows the view that the address's fragment names.
 
 import { ApiError } from "./api/client.js";
-import { hasInvitation, rename, signIn, signOut } from "./api/session.js";
+import { forgetToken, hasInvitation, rename, signIn, signOut } from "./api/session.js";
 import { persistently } from "./api/timing.js";
 import { button, field, form, input } from "./ui/controls.js";
 import { askForName } from "./ui/dialogs.js";
@@ -39,9 +39,15 @@ function account({ name, manages, hasToken }) {
 /** @param {View} view */
 function present({ title, links, content }) {
   document.title = title ? `${title} · Akin` : "Akin";
-  const home = h("a", { class: "brand", href: "#/" }, h("img", { src: "icon.svg", alt: "" }), h("span", {}, "Akin"));
+  const home = h(
+    "a",
+    { class: "brand", href: "#/", "aria-label": "Akin" },
+    h("img", { src: "icon.svg", alt: "" }),
+    h("span", {}, "Akin"),
+  );
   redraw(masthead, home, h("h1", { dir: "auto" }, title), links && h("nav", {}, links), user && account(user));
   redraw(main, content);
+  main.inert = false;
   scrollTo(0, 0);
   main.focus({ preventScroll: true });
 }
@@ -83,6 +89,7 @@ function leave(error) {
   document.querySelector("dialog")?.close();
   if (error instanceof ApiError && error.code === 401) {
     user = undefined;
+    forgetToken();
     askForToken(error.message);
   } else if (error) {
     presentMessage(
@@ -106,12 +113,9 @@ async function navigate() {
   try {
     const view = await persistently(open, { signal, onSetback });
     signal.throwIfAborted();
-    main.inert = false;
     present(view);
   } catch (error) {
-    if (signal.aborted || isAbort(error)) return;
-    main.inert = false;
-    leave(error);
+    if (!signal.aborted && !isAbort(error)) leave(error);
   }
 }
 

@@ -11,6 +11,8 @@ import { browserStore, tabStore } from "./storage.js";
  * @property {boolean} hasToken
  */
 
+let inUse = "";
+
 /** Whether the address holds a token. */
 export const hasInvitation = () => linkParameters().has("token");
 
@@ -31,9 +33,11 @@ export function invitationLink(campaign, secret) {
 export async function signIn(secret = linkParameters().get("token") ?? "") {
   const linkedName = linkParameters().get("annotator");
   if (linkedName) rename(linkedName);
-  if (secret) tabStore.set("token", secret);
+
   history.replaceState(null, "", location.hash.split("?")[0] || "#/");
-  secret ||= tabStore.get("token") || browserStore.get("token");
+  secret ||= inUse || tabStore.get("token") || browserStore.get("token");
+  inUse = secret;
+  tabStore.set("token", secret);
   useToken(secret.replace(/[^!-~]/g, "?")); // A header takes nothing else.
   /** @type {Token} */
   const caller = await get("caller");
@@ -44,9 +48,15 @@ export async function signIn(secret = linkParameters().get("token") ?? "") {
   return { name, manages, campaigns: caller.campaigns, hasToken: secret !== "" };
 }
 
-export function signOut() {
+/** Forgets the token in use. That of another tab's annotator stays. */
+export function forgetToken() {
+  if (browserStore.get("token") === inUse) browserStore.remove("token");
   tabStore.remove("token");
-  browserStore.remove("token");
+  inUse = "";
+}
+
+export function signOut() {
+  forgetToken();
   location.replace("#/");
   location.reload();
 }

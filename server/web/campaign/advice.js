@@ -1,5 +1,6 @@
 const FEWEST_ANSWERS = 20;
-const SETTLED_MOVEMENT = 0.02;
+const SETTLED_MOVEMENT = 0.01;
+const HIGH_ACCURACY = 0.95;
 const SETTLED_GAIN = 0.01;
 
 /**
@@ -21,10 +22,12 @@ export function adviceOn(campaign) {
   if (state === "STATE_EXHAUSTED") return { stop: true, text: "Done: there is nothing left to ask." };
   const answers = Number(progress.answerCount);
   const earlier = curveOf(campaign).findLast((point) => Number(point.answerCount) <= 0.75 * answers);
-  if (answers < FEWEST_ANSWERS || !earlier) return { stop: false, text: "Keep going: it is too early to tell." };
+  if (answers < FEWEST_ANSWERS) return { stop: false, text: "Keep going: it is too early to tell." };
   if (progress.openConflictCount > 0) return { stop: false, text: "Keep going: some answers contradict each other." };
   if (progress.movement > SETTLED_MOVEMENT) return { stop: false, text: "Keep going: the clusters still change." };
-  if (Math.abs(progress.estimatedAccuracy - earlier.estimatedAccuracy) > SETTLED_GAIN) {
+  if (progress.estimatedAccuracy >= HIGH_ACCURACY)
+    return { stop: true, text: "You can stop: the clusters have settled." };
+  if (!earlier || Math.abs(progress.estimatedAccuracy - earlier.estimatedAccuracy) > SETTLED_GAIN) {
     return { stop: false, text: "Keep going: the estimate still changes." };
   }
   return { stop: true, text: "You can stop: the last answers have changed little." };

@@ -44,7 +44,9 @@ function invitations({ campaign, signal }) {
       redraw(newest);
       await update();
     };
-    const end = token.expireTime ? new Date(token.expireTime).toLocaleDateString() : "never";
+    const end = token.expireTime
+      ? new Date(token.expireTime).toLocaleDateString("en", { dateStyle: "medium" })
+      : "never";
     return [token.annotator, end, button("Revoke", revoke, { class: "quiet" })];
   };
   const update = async () => {

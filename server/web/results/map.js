@@ -4,7 +4,7 @@ import { preview } from "../rows/preview.js";
 import { h, hint, redraw, say, styled } from "../ui/dom.js";
 import { counted, messageOf, whole } from "../ui/format.js";
 import { readDots } from "./dots.js";
-import { colorProperty, shapeOf, swatch } from "./palette.js";
+import { assignColors, colorProperty, shapeOf, swatch } from "./palette.js";
 
 const MARGIN = 0.05;
 const MOST_LABELS = 20;
@@ -32,6 +32,24 @@ function drawDot(pen, shape, x, y, radius) {
       pen.lineTo(x + 1.5 * radius * Math.sin(corner), y - 1.5 * radius * Math.cos(corner));
   }
   pen.fill();
+}
+
+/**
+ * Removes each label that would overlap an earlier one.
+ * @param {Element[]} labels
+ */
+function removeCovered(labels) {
+  /** @type {DOMRect[]} */
+  const kept = [];
+  labels
+    .map((label) => label.getBoundingClientRect())
+    .forEach((box, index) => {
+      if (
+        kept.some((one) => box.left < one.right && one.left < box.right && box.top < one.bottom && one.top < box.bottom)
+      )
+        labels[index].remove();
+      else kept.push(box);
+    });
 }
 
 /** Rows as dots in their clusters' colors, with alike ones near each other. */
@@ -75,6 +93,7 @@ export class ClusterMap {
   /** @param {Result} result */
   show(result) {
     this.#result = result;
+    assignColors(result);
     this.#load();
   }
 
@@ -146,6 +165,7 @@ export class ClusterMap {
       return this.#placed(h("span", { class: "label" }, swatch(id), displayName || String(id)), central);
     });
     redraw(this.#labels, labels);
+    removeCovered([...this.#labels.children]);
   }
 
   /**

@@ -22,9 +22,10 @@ import { colored, swatch } from "./palette.js";
  */
 
 const CARDS_AT_A_TIME = 24;
+const MOST_TRAITS = 5;
 
 export class ResultsView {
-  #summary = h("div", {}, hint("Clustering…"));
+  #summary = h("div", { class: "stack" }, hint("Clustering…"));
   #cards = h("div", { class: "clusters" });
   #cardCount = CARDS_AT_A_TIME;
   #picked = "";
@@ -68,8 +69,8 @@ export class ResultsView {
       "div",
       { class: "actions" },
       button("Download CSV", saving({}, "csv"), { class: "primary" }),
-      visit.user.manages && button("With all columns", saving({ originalColumns: true }, "csv")),
-      button("JSON Lines", saving({ format: "EXPORT_FORMAT_JSONL", originalColumns: visit.user.manages }, "jsonl")),
+      visit.user.manages && button("With the data", saving({ originalColumns: true }, "csv")),
+      button("JSONL", saving({ format: "EXPORT_FORMAT_JSONL", originalColumns: visit.user.manages }, "jsonl")),
     );
   }
 
@@ -104,6 +105,7 @@ export class ResultsView {
     const rows = cluster.typicalRows.map((row) =>
       button(preview(row, store), () => this.#pick(row), { "data-key": `row ${row}`, "data-row": row }),
     );
+    const traits = cluster.traits.slice(0, MOST_TRAITS).map((trait) => h("li", {}, trait.phrase));
     const card = h(
       "section",
       { class: "card cluster" },
@@ -114,13 +116,9 @@ export class ResultsView {
         rename && button("Rename", askName, naming),
       ),
       h("p", { class: "size" }, `${counted(cluster.size, "row")} · ${percent(share)}`),
-      styled(h("div", { class: "share" }), { "--share": share }),
-      h(
-        "ul",
-        { class: "traits", "aria-label": "What sets it apart" },
-        cluster.traits.map((trait) => h("li", {}, trait.phrase)),
-      ),
+      styled(h("span", { class: "share" }), { "--share": share }),
       h("div", { class: "typical", role: "group", "aria-label": "Typical rows" }, rows),
+      h("ul", { class: "traits", "aria-label": "What sets it apart" }, traits),
     );
     return colored(card, cluster.id);
   }

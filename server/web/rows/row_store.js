@@ -128,7 +128,10 @@ export class RowStore {
     if (this.#ranges.size > 0 || cells.length >= FEWEST_PIXELS || cells.every((cell) => isNaN(numberIn(cell))))
       return false;
     const count = Math.min(rowCount, MOST_ROWS_A_CALL);
-    const indexes = Array.from({ length: count }, (_, i) => String(Math.floor((i * rowCount) / count)));
+    // Even steps could fall in with a pattern in the rows' order.
+    const indexes = Array.from({ length: count }, (_, i) =>
+      String(Math.floor(((i + Math.random()) * rowCount) / count)),
+    );
     const rows = await Promise.all(indexes.map((index) => this.get(index)));
     for (const cell of rows.flatMap((row) => row.cells)) {
       const value = numberIn(cell);
