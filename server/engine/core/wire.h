@@ -63,7 +63,7 @@ void Put(const T& value, std::string& out) {
 template <Plain T>
 void TakeArray(std::string_view& in, std::size_t count, T* values) {
   if (count > in.size() / sizeof(T)) throw std::length_error("A message between processes is cut short.");
-  std::copy_n(in.data(), count * sizeof(T), reinterpret_cast<char*>(values));
+  std::copy_n(in.data(), count * sizeof(T), reinterpret_cast<char*>(values));  // NOLINT(*-data-usage): has a size.
   in.remove_prefix(count * sizeof(T));
 }
 
