@@ -59,8 +59,10 @@ absl::Status Gate::Enter(const OpenCall& call) {
   if (call.shape().is_stream && load_.streams >= options_.max_streams) {
     return too_many("The server", options_.max_streams, "streams");
   }
-  if (call.shape().is_transfer && load_.transfers >= kMaxTransfers) {
-    return too_many("The server", kMaxTransfers, "uploads and downloads");
+  // However many annotators there are, services have room.
+  const int max_transfers = call.who().is_annotator() ? kMaxTransfers / 2 : kMaxTransfers;
+  if (call.shape().is_transfer && load_.transfers >= max_transfers) {
+    return too_many("The server", max_transfers, "uploads and downloads");
   }
   if (call.who().is_annotator() && calls_of_annotators_[&call.who()] >= kMaxCallsOfAnnotator) {
     return too_many("This annotator's token", kMaxCallsOfAnnotator, "calls");

@@ -83,6 +83,10 @@ bool IsBeyondLoopback(const std::string& address) {
 
 std::string WithPort(const std::string& address, int port) { return fmt::format("{}:{}", HostOf(address), port); }
 
+absl::Status CannotListen(std::string_view flag, const std::string& address) {
+  return absl::UnavailableError(fmt::format("Cannot listen on {}. If it is in use, pass another {}.", address, flag));
+}
+
 absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> CredentialsFrom(const http::TlsFiles& tls) {
   constexpr int kReloadSeconds = 1;
   if (tls.certificate.empty() && tls.key.empty() && tls.client_authority.empty()) {
@@ -102,6 +106,20 @@ absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> CredentialsFrom(const h
     options.set_cert_request_type(GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
   }
   return grpc::experimental::TlsServerCredentials(options);
+}
+
+absl::StatusOr<std::unique_ptr<http::Listener>> ServeMetricsPage(const std::string& address,
+                                                                 std::function<std::string()> report) {
+  const auto respond = [report = std::move(report)](const http::Request& request) -> http::Response {
+    if (request.path != "/metrics") return http::ErrorResponse(absl::NotFoundError("This port has only /metrics."));
+    return {.content_type = "text/plain; version=0.0.4; charset=utf-8", .body = report()};
+  };
+  std::string host = HostOf(address);
+  const int port = std::stoi(address.substr(host.size() + 1));
+  if (host.starts_with('[')) host = host.substr(1, host.size() - 2);
+  auto listener = http::Listener::Start(host, port, /*tls=*/nullptr, /*drain_time=*/{}, respond);
+  if (!listener.ok()) return CannotListen("--metrics-listen", address);
+  return listener;
 }
 
 void GuardBuiltInServices(const Gate* gate, grpc::ServerBuilder& builder) {

@@ -117,13 +117,14 @@ void OpenCall::Record(const absl::Status& status) const {
   const spdlog::level::level_enum level = LevelOf(status, method.audited);
   if (!IsLogged(level)) return;
   const bool is_safe = IsServersFault(status) || absl::IsResourceExhausted(status) || absl::IsUnauthenticated(status);
+  const std::string peer = context_->peer();  // gRPC has none for the gateway's in-process channel.
   LogEvent(level, "Call",
            {{"method", method.name},
             {"code", absl::StatusCodeToString(status.code())},
             {"seconds", seconds},
             {"resource", resource_},
             {"caller", caller},
-            {"peer", context_->peer()},
+            {"peer", peer == "unknown" ? "http" : peer},
             {"error", is_safe ? std::string(status.message()) : ""}});
 }
 

@@ -53,7 +53,7 @@ absl::Status CheckApiAddress(std::string_view flag, const std::string& address, 
 void MakeDataPrivate(const std::filesystem::path& directory) {
   namespace fs = std::filesystem;
   constexpr fs::perms kOthers = fs::perms::group_all | fs::perms::others_all;
-  for (const char* name : {"akin.db", "akin.db-wal", "akin.db-shm", "files"}) {
+  for (const char* name : {"akin.db", "akin.db-wal", "akin.db-shm", "files", "checkpoints"}) {
     std::error_code error;
     const fs::file_status status = fs::status(directory / name, error);
     if (error || (status.permissions() & kOthers) == fs::perms::none) continue;
@@ -88,10 +88,6 @@ void Configure(const Gate* gate, grpc::ServerBuilder& builder) {
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(kMaxCallThreads).Resize(kMaxBufferedBytes));
   GuardBuiltInServices(gate, builder);
-}
-
-absl::Status CannotListen(std::string_view flag, const std::string& address) {
-  return absl::UnavailableError(fmt::format("Cannot listen on {}. If it is in use, pass another {}.", address, flag));
 }
 
 }  // namespace
@@ -140,6 +136,7 @@ struct Server::Parts {
   std::unique_ptr<grpc::Server> grpc;
   std::unique_ptr<grpc::Server> health;
   std::unique_ptr<http::Gateway> gateway;
+  std::unique_ptr<http::Listener> metrics;
   ServerAddresses addresses;
   bool has_started = false;
 };
@@ -191,9 +188,9 @@ absl::Status Server::Parts::ServeHttp() {
 }
 
 absl::Status Server::Parts::ServeMetrics() {
-  const auto read = [this] { return ReadServer(gate, jobs, campaigns, options.data_directory); };
-  ASSIGN_OR_RETURN(const int port, meters->Serve(options.metrics_listen, read));
-  addresses.metrics = WithPort(options.metrics_listen, port);
+  const auto report = [this] { return meters->Report(ReadServer(gate, jobs, campaigns, options.data_directory)); };
+  ASSIGN_OR_RETURN(metrics, ServeMetricsPage(options.metrics_listen, report));
+  addresses.metrics = WithPort(options.metrics_listen, metrics->port());
   return absl::OkStatus();
 }
 
@@ -250,7 +247,7 @@ Server::~Server() {
   parts.gateway.reset();
   const auto flushed = std::chrono::system_clock::now() + kFlushTime;
   for (grpc::Server* server : servers) server->Shutdown(flushed);
-  if (parts.meters != nullptr) parts.meters->StopServing();
+  parts.metrics.reset();
   parts.stream_workers.Stop();
   parts.campaigns.Stop();
 }

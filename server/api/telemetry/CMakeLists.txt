@@ -1,4 +1,4 @@
-pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-pull)
+pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 
 akin_library(telemetry
   PUBLIC spdlog::spdlog

@@ -1,11 +1,10 @@
 #include "server/api/telemetry/meters.h"
 
-#include <fmt/core.h>
 #include <prometheus/counter.h>
-#include <prometheus/exposer.h>
 #include <prometheus/gauge.h>
 #include <prometheus/histogram.h>
 #include <prometheus/registry.h>
+#include <prometheus/text_serializer.h>
 #include <unistd.h>
 
 #include <ctime>
@@ -38,67 +37,38 @@ prometheus::MetricFamily FamilyOf(const Reading& reading) {
   return family;
 }
 
-class Readings final : public prometheus::Collectable {
- public:
-  explicit Readings(std::function<std::vector<Reading>()> read) : read_(std::move(read)) {}
-
-  std::vector<prometheus::MetricFamily> Collect() const override {
-    std::vector<prometheus::MetricFamily> families;
-    for (const std::vector<Reading>& readings : {read_(), ReadProcess()}) {
-      for (const Reading& reading : readings) families.push_back(FamilyOf(reading));
-    }
-    return families;
-  }
-
- private:
-  std::function<std::vector<Reading>()> read_;
-};
-
 }  // namespace
 
 struct Meters::Parts {
-  std::shared_ptr<prometheus::Registry> registry = std::make_shared<prometheus::Registry>();
+  prometheus::Registry registry;
   prometheus::Family<prometheus::Counter>& calls =
-      prometheus::BuildCounter().Name("akin_calls_total").Help("Calls that have ended.").Register(*registry);
+      prometheus::BuildCounter().Name("akin_calls_total").Help("Calls that have ended.").Register(registry);
   prometheus::Family<prometheus::Histogram>& call_seconds =
-      prometheus::BuildHistogram().Name("akin_call_seconds").Help("How long calls took.").Register(*registry);
+      prometheus::BuildHistogram().Name("akin_call_seconds").Help("How long calls took.").Register(registry);
   prometheus::Histogram& next_question_seconds = prometheus::BuildHistogram()
                                                      .Name("akin_next_question_seconds")
                                                      .Help("How long annotators waited for their next questions.")
-                                                     .Register(*registry)
+                                                     .Register(registry)
                                                      .Add({}, kSecondsBuckets);
-  std::shared_ptr<prometheus::Collectable> readings;
-  std::unique_ptr<prometheus::Exposer> exposer;
 };
 
 Meters::Meters() : parts_(std::make_unique<Parts>()) {
   prometheus::BuildGauge()
       .Name("akin_build_info")
       .Help("Always 1.")
-      .Register(*parts_->registry)
+      .Register(parts_->registry)
       .Add({{"version", AKIN_VERSION}})
       .Set(1);
 }
 
 Meters::~Meters() = default;
 
-absl::StatusOr<int> Meters::Serve(const std::string& address, std::function<std::vector<Reading>()> read) {
-  // CivetWeb writes "every address of both families" as "+PORT".
-  const std::string ports = address.starts_with("[::]:") ? "+" + address.substr(address.rfind(':') + 1) : address;
-  try {
-    parts_->exposer = std::make_unique<prometheus::Exposer>(
-        std::vector<std::string>{"listening_ports", ports, "num_threads", "4", "request_timeout_ms", "5000"});
-  } catch (const std::exception&) {
-    return absl::UnavailableError(
-        fmt::format("Cannot listen on {}. If it is in use, pass another --metrics-listen.", address));
-  }
-  parts_->readings = std::make_shared<Readings>(std::move(read));
-  parts_->exposer->RegisterCollectable(parts_->registry);
-  parts_->exposer->RegisterCollectable(parts_->readings);
-  return parts_->exposer->GetListeningPorts().front();
+std::string Meters::Report(const std::vector<Reading>& readings) const {
+  std::vector<prometheus::MetricFamily> families = parts_->registry.Collect();
+  for (const Reading& reading : readings) families.push_back(FamilyOf(reading));
+  for (const Reading& reading : ReadProcess()) families.push_back(FamilyOf(reading));
+  return prometheus::TextSerializer().Serialize(families);
 }
-
-void Meters::StopServing() { parts_->exposer.reset(); }
 
 void Meters::RecordCall(const std::string& method, absl::StatusCode code, double seconds) {
   parts_->calls.Add({{"method", method}, {"code", absl::StatusCodeToString(code)}}).Increment();

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <absl/status/statusor.h>
+#include <absl/status/status.h>
 
-#include <functional>
 #include <memory>
 #include <string>
 #include <utility>
@@ -24,10 +23,8 @@ class Meters {
   Meters();
   ~Meters();
 
-  // Serves GET /metrics on HOST:PORT until the object is destroyed, and returns the port.
-  absl::StatusOr<int> Serve(const std::string& address, std::function<std::vector<Reading>()> read);
-  // Returns once `read` is no longer called.
-  void StopServing();
+  // What has been recorded, the process's own use of the machine, and `readings`, in Prometheus's text format.
+  std::string Report(const std::vector<Reading>& readings) const;
 
   void RecordCall(const std::string& method, absl::StatusCode code, double seconds);
   // The time from a request for questions, with or without answers, to its reply.

@@ -3,6 +3,7 @@
 #include <simdjson.h>
 
 #include <csignal>
+#include <deque>
 #include <map>
 #include <sstream>
 
@@ -173,6 +174,30 @@ TEST_F(OperationsTest, StreamsAndRequestsPastTheirLimitsAreRefused) {
   EXPECT_THAT(huge.Next(), FailsWith(Code::kResourceExhausted, "16777216"));
   EXPECT_THAT(huge.OpenStream()({}, 0), FailsWith(Code::kResourceExhausted, "16777216"));
   Must(annotator.OpenStream()({}, 0));
+}
+
+TEST_F(GuardedTest, StalledUploadsLeaveThreadsForOtherCalls) {
+  const std::string campaign = NewCampaign(UploadGroups());
+  const client::Client annotator = Bearing(NewAnnotator("first", campaign).secret());
+  const std::string result = Must(annotator.campaigns().Clustering(campaign)).name();
+  std::deque<grpc::ClientContext> contexts;
+  std::vector<std::unique_ptr<grpc::ClientWriter<v1::UploadDatasetRequest>>> uploads;
+  v1::Dataset unused;
+  const auto stall_up_to = [&](size_t count) {
+    while (uploads.size() < count) {
+      const std::string id = std::to_string(uploads.size());
+      uploads.push_back(v1::DatasetService::Stub(client_.channel()).UploadDataset(&contexts.emplace_back(), &unused));
+      uploads.back()->Write(FromText<v1::UploadDatasetRequest>("header {request_id: '" + id + "'}"));
+    }
+    for (size_t id = 0; id < count; ++id) {
+      ASSERT_TRUE(Eventually([&] { return client_.datasets().GetUpload(std::to_string(id)).ok(); }));
+    }
+  };
+  stall_up_to(128);
+  EXPECT_THAT(annotator.results().Assignments(result), FailsWith(Code::kResourceExhausted, "128 uploads"));
+  stall_up_to(256);
+  EXPECT_THAT(client_.results().Assignments(result), FailsWith(Code::kResourceExhausted, "256 uploads"));
+  Must(annotator.campaigns().Join(campaign, "").Next());
 }
 
 TEST(ConfigurationTest, ShutdownDelayGoesOnServing) {
