@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
+#include <cmath>
 #include <csignal>
 #include <optional>
 #include <thread>
@@ -27,7 +28,10 @@ struct Flags {
 
 CLI::Option* AddSeconds(CLI::App& app, const std::string& flag, std::chrono::milliseconds& time,
                         const std::string& help) {
-  const auto set = [&time](double seconds) { time = std::chrono::milliseconds(std::llround(1000 * seconds)); };
+  const auto set = [&time, flag](double seconds) {
+    if (std::isnan(seconds)) throw CLI::ValidationError(flag, "it is not a number");  // No range check catches it.
+    time = std::chrono::milliseconds(std::llround(1000 * seconds));
+  };
   return app.add_option_function<double>(flag, set, help)
       ->default_str(fmt::to_string(std::chrono::duration<double>(time).count()))
       ->check(CLI::Range(0.0, 1e9));

@@ -225,7 +225,8 @@ TEST(ConfigurationTest, EnvironmentSetsWhatFlagsDoNot) {
   EXPECT_TRUE(std::filesystem::exists(scratch.path() / "akin.db"));
 
   // A value that makes no sense must not leave the default in force.
-  for (const char* setting : {"AKIN_JOBS=many", "AKIN_REQUIRE_TOKENS=please", "AKIN_LOG_FORMAT=xml"}) {
+  for (const char* setting :
+       {"AKIN_JOBS=many", "AKIN_REQUIRE_TOKENS=please", "AKIN_LOG_FORMAT=xml", "AKIN_DRAIN_SECONDS=nan"}) {
     const Process::Outcome outcome =
         Process({"/usr/bin/env", setting, BuiltProgram("akin-server"), "--data-dir", scratch.path()}).Wait();
     EXPECT_EQ(outcome.exit_code, 2) << setting;

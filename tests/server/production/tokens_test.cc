@@ -62,6 +62,18 @@ TEST_F(TokensTest, RevokingEndsTheOpenStreamsAndOutlivesACrash) {
   EXPECT_THAT(service.jobs().List(), FailsWith(Code::kUnauthenticated, "revoked"));
 }
 
+class NoJobRunsTest : public GuardedTest {
+ protected:
+  NoJobRunsTest() : GuardedTest({"--jobs", "0"}) {}
+};
+
+TEST_F(NoJobRunsTest, RevokingEndsAWatch) {
+  const v1::Token token = NewToken("role: ROLE_SERVICE");
+  const auto revoke = [&](const v1::Job&) { Must(client_.tokens().Delete(token.name())); };
+  EXPECT_THAT(Bearing(token.secret()).jobs().Run(KMeansJob(UploadGroups()), revoke),
+              FailsWith(Code::kUnauthenticated, "revoked"));
+}
+
 TEST_F(TokensTest, ExpiryReachesAnOpenStream) {
   using google::protobuf::util::TimeUtil;
   const std::string campaign = NewCampaign(UploadGroups());
