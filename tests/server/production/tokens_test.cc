@@ -37,7 +37,7 @@ TEST_F(TokensTest, SecretIsStoredOnlyAsAHashInPrivateFiles) {
 }
 
 TEST_F(TokensTest, RevokingEndsTheOpenStreamsAndOutlivesACrash) {
-  const std::string campaign = NewCampaign(UploadGroups());
+  NewCampaign(UploadGroups());
   const v1::Token token = NewToken("role: ROLE_SERVICE");
   const client::Client service = Bearing(token.secret());
   grpc::ClientContext upload_context;
