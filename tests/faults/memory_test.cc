@@ -1,9 +1,10 @@
 #include <future>
 #include <vector>
 
+#include "client/matrices.h"
 #include "server/engine/core/container.h"
 #include "server/jobs/memory_budget.h"
-#include "tests/support/status.h"
+#include "tests/server/api/served_test.h"
 
 namespace akin {
 namespace {
@@ -47,6 +48,19 @@ TEST_F(MemoryBudgetTest, JobThatOutgrowsTheLimitIsStopped) {
   const std::vector<char> more_than_estimated(110 * kMiB, 1);
   EXPECT_TRUE(job->Overrun());
   EXPECT_THAT(job->Explain(absl::CancelledError()), FailsWith(absl::StatusCode::kResourceExhausted, "limit"));
+}
+
+class MemoryLimitTest : public ServedTest {
+ protected:
+  MemoryLimitTest() : ServedTest({"--memory-limit", "100MiB"}) {}
+};
+
+TEST_F(MemoryLimitTest, JobThatCouldNeverFitIsRefusedAndNotStored) {
+  const Eigen::MatrixXf rows = Eigen::MatrixXf::Random(200'000, 64);  // 49 MiB.
+  const std::string dataset = Must(client_.datasets().Upload(client::FromMatrix(rows))).name();
+  EXPECT_THAT(client_.jobs().Create(KMeansJob(dataset)),
+              FailsWith(absl::StatusCode::kResourceExhausted, "partial-merge"));
+  EXPECT_THAT(Must(client_.jobs().List()), testing::IsEmpty());
 }
 
 }  // namespace

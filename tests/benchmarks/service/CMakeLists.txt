@@ -1,2 +1,6 @@
 add_executable(service_benchmark EXCLUDE_FROM_ALL service_benchmark.cc)
 target_link_libraries(service_benchmark PRIVATE akin_client akin_test_support)
+
+pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
+add_executable(load_benchmark EXCLUDE_FROM_ALL load_benchmark.cc)
+target_link_libraries(load_benchmark PRIVATE akin_client akin_test_support PkgConfig::httplib)
