@@ -17,7 +17,8 @@ bool LooksLikeFormula(std::string_view text) {
     const std::string_view power = exponent == text.npos ? "0" : text.substr(exponent + 1);
     const bool plain_power = !power.empty() && power.find_first_not_of("0123456789", 1) == text.npos;
     const bool has_digit = text.substr(0, exponent).find_first_of("0123456789") != text.npos;
-    return text.size() > 1 && !(has_digit && plain_power && text.find_first_not_of("0123456789.,", 1) == exponent);
+    const bool is_number = has_digit && plain_power && text.find_first_not_of("0123456789.,", 1) == exponent;
+    return text.size() > 1 && !is_number;
   }
   return text[0] == '=' || text[0] == '@';
 }
