@@ -117,7 +117,8 @@ absl::StatusOr<std::unique_ptr<http::Listener>> ServeMetricsPage(const std::stri
   std::string host = HostOf(address);
   const int port = std::stoi(address.substr(host.size() + 1));
   if (host.starts_with('[')) host = host.substr(1, host.size() - 2);
-  auto listener = http::Listener::Start(host, port, /*tls=*/nullptr, /*drain_time=*/{}, respond);
+  ASSIGN_OR_RETURN(http::TlsContext plain, http::LoadTlsContext({}));
+  auto listener = http::Listener::Start(host, port, std::move(plain), /*drain_time=*/{}, respond);
   if (!listener.ok()) return CannotListen("--metrics-listen", address);
   return listener;
 }
