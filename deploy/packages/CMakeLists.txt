@@ -57,7 +57,7 @@ set(CPACK_DEBIAN_WORKER_DESCRIPTION "akin-worker, which runs a server's jobs on 
 
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_NAME libakin-dev)
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_SECTION libdevel)
-set(CPACK_DEBIAN_LIBRARY_DESCRIPTION "The C++ client as a static library, its CMake package, and the API's .proto files.")
+set(CPACK_DEBIAN_LIBRARY_DESCRIPTION "The C++ client as a static library, with its CMake package and .proto files.")
 # gRPC's CMake package insists on finding its plugins.
 string(JOIN ", " CPACK_DEBIAN_LIBRARY_PACKAGE_DEPENDS
        libabsl-dev libeigen3-dev libfmt-dev libgrpc++-dev libprotobuf-dev protobuf-compiler-grpc)
