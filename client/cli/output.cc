@@ -38,14 +38,7 @@ absl::StatusOr<client::Descriptor> CreateFor(const std::string& path, const fs::
 }
 
 Sink SinkTo(const client::Descriptor& file, const std::string& path) {
-  return [&file, &path](std::string_view bytes) {
-    while (!bytes.empty()) {
-      const ssize_t count = write(file.number(), bytes.data(), bytes.size());
-      if (count < 0) return client::SystemError("write " + path);
-      bytes.remove_prefix(count);
-    }
-    return absl::OkStatus();
-  };
+  return [&file, &path](std::string_view bytes) { return client::WriteAll(file, bytes, path); };
 }
 
 absl::Status WriteStandardOutput(const std::function<absl::Status(const Sink&)>& produce) {

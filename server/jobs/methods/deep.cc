@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <numeric>
 #include <utility>
 
@@ -15,6 +16,8 @@ DeepOptions DeepOptionsOf(const MethodInput& input, const v1::DeepOptions& messa
   if (message.has_reconstruction()) weights.reconstruction = message.reconstruction();
   if (message.has_locality()) weights.locality = message.locality();
   if (message.has_repulsion()) weights.repulsion = message.repulsion();
+  // With little locality to hold them apart, sparsity would draw all codes into one group of units.
+  if (message.has_locality()) weights.sparsity = LossWeights().sparsity * std::min(1.0, message.locality());
   if (message.has_sparsity()) weights.sparsity = message.sparsity();
   if (message.has_lambda()) weights.lambda = message.lambda();
   DeepOptions options{.clusters = input.clusters,

@@ -135,6 +135,11 @@ TEST_F(DeepJobTest, CampaignOnCodesOutlivesTheirResultAndTakesInNewRows) {
   EXPECT_EQ(clustering.agreement().ari(), 1);
 }
 
+TEST_F(DeepJobTest, SparsityGoesWithLocalityUnlessItIsGiven) {
+  EXPECT_EQ(Finished(DeepJob({{"locality", "0"}})).epochs(0).sparsity(), 0);
+  EXPECT_GT(Finished(DeepJob({{"locality", "0"}, {"sparsity", "0.01"}})).epochs(0).sparsity(), 0);
+}
+
 TEST_F(DeepJobTest, DivergenceFailsTheJobAndStoresNoResult) {
   EXPECT_THAT(client_.jobs().Run(DeepJob({{"learning_rate", "1000"}})),
               FailsWith(absl::StatusCode::kOutOfRange, "learning_rate"));
