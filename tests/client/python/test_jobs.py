@@ -73,6 +73,7 @@ def test_a_timeout_cancels_the_job_and_spares_the_callers_dataset(client):
 
 
 def test_ctrl_c_cancels_the_job(client):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's background job starts with it ignored.
     with pytest.raises(KeyboardInterrupt):
         client.cluster(NOISE, **ENDLESS, on_progress=lambda stage, fraction: os.kill(os.getpid(), signal.SIGINT))
     assert (jobs(client), client.datasets()) == ([], [])
