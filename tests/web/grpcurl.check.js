@@ -24,7 +24,8 @@ test("grpcurl completes a campaign", async (t) => {
     batch = call("CampaignService/SubmitAnswers", { ...request, answers, nextCount: 1 }).next;
   }
 
-  assert.deepEqual([batch.state, batch.answerCount], ["STATE_BUDGET_SPENT", "20"]);
+  // Which spelling it prints depends on its version.
+  assert.deepEqual([batch.state, batch.answer_count ?? batch.answerCount], ["STATE_BUDGET_SPENT", "20"]);
   const { name } = call("CampaignService/GetClustering", { campaign: request.campaign });
   const rows = parseCsv(atob(call("ResultService/ExportResult", { name }).data));
   assert.equal(rows.length, 240);

@@ -25,10 +25,9 @@ export function adviceOn(campaign) {
   if (answers < FEWEST_ANSWERS) return { stop: false, text: "Keep going: it is too early to tell." };
   if (progress.openConflictCount > 0) return { stop: false, text: "Keep going: some answers contradict each other." };
   if (progress.movement > SETTLED_MOVEMENT) return { stop: false, text: "Keep going: the clusters still change." };
-  if (progress.estimatedAccuracy >= HIGH_ACCURACY)
-    return { stop: true, text: "You can stop: the clusters have settled." };
+  if (progress.estimatedAccuracy >= HIGH_ACCURACY) return { stop: true, text: "You can stop: little changes now." };
   if (!earlier || Math.abs(progress.estimatedAccuracy - earlier.estimatedAccuracy) > SETTLED_GAIN) {
     return { stop: false, text: "Keep going: the estimate still changes." };
   }
-  return { stop: true, text: "You can stop: the last answers have changed little." };
+  return { stop: true, text: "You can stop: the estimate is level." };
 }

@@ -25,7 +25,8 @@ async function watch(job, content, signal) {
   const follow = async () => {
     for await (job of stream(`${job.name}:watch`, { signal })) {
       say(stage, job.state === "STATE_QUEUED" ? "Waiting for its turn" : job.progress?.stage || "Starting");
-      if (job.progress) bar.value = job.progress.fraction;
+      if (job.progress?.fraction) bar.value = job.progress.fraction;
+      else bar.removeAttribute("value");
     }
   };
   while (/QUEUED|RUNNING/.test(job.state)) {
