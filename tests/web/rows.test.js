@@ -21,7 +21,7 @@ async function startPictureHost(t) {
     response.end('<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"/>');
   }).listen(0, "127.0.0.1");
   await once(host, "listening");
-  t.after(() => host.close().closeAllConnections());
+  host.unref();
   return { url: `http://127.0.0.1:${host.address().port}`, requests };
 }
 
