@@ -33,9 +33,9 @@ absl::Status CheckWorker(const v1::LeaseJobRequest& request) {
   return CheckLength("The worker's name", request.worker(), kMaxNameBytes);
 }
 
-// The first rank also holds every row's assignment, and describes the clusters.
+// The first rank also holds every row's assignment, and its class or weight.
 std::int64_t MemoryOfFirstRank(const v1::Lease& lease) {
-  constexpr std::int64_t kBytesPerRow = 24;
+  constexpr std::int64_t kBytesPerRow = 16;
   const std::int64_t alone = lease.job().estimated_memory_bytes();
   if (lease.shard_bounds().empty()) return alone;
   return (alone / (lease.shard_bounds_size() - 1)) + (kBytesPerRow * lease.dataset().row_count());

@@ -63,10 +63,13 @@ absl::Status MeasureClusters(const Featurized& data, const Findings& findings, v
                              stored::ResultDetails& details, Run& run) {
   const Labels& labels = findings.clustering.assignments.labels;
   const int clusters = findings.clustering.clusters;
-  ASSIGN_OR_RETURN(const Compactness compactness, MeasureCompactness(*data.points, labels, clusters, run));
+  ASSIGN_OR_RETURN(const Compactness compactness, findings.compactness
+                                                      ? *findings.compactness
+                                                      : MeasureCompactness(*data.points, labels, clusters, run));
   ASSIGN_OR_RETURN(const Silhouette silhouette, MeasureSilhouette(*data.points, labels, clusters, {}, run));
-  ASSIGN_OR_RETURN(const Description description, DescribeClusters(*data.table, TellingColumns(*data.table), labels,
-                                                                   clusters, ToEngine(data.options), run));
+  ASSIGN_OR_RETURN(const Description description,
+                   DescribeClusters(*data.table, TellingColumns(*data.table), labels, clusters, ToEngine(data.options),
+                                    run, kTraits, findings.number_sums ? &*findings.number_sums : nullptr));
   v1::Metrics& metrics = *result.mutable_metrics();
   metrics.set_objective(findings.clustering.objective != 0 ? findings.clustering.objective : compactness.objective);
   metrics.set_davies_bouldin(compactness.davies_bouldin);

@@ -4,11 +4,14 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "akin/v1/result.pb.h"
 #include "server/engine/core/clustering.h"
+#include "server/engine/metrics/compactness.h"
+#include "server/engine/metrics/number_sums.h"
 #include "server/results/featurized.h"
 #include "storage/files.h"
 #include "storage/result_store.h"
@@ -25,6 +28,9 @@ struct Findings {
   std::map<int, std::string> cluster_names;
   // One for each feature, if the method learns a projection or weights.
   std::vector<v1::FeatureWeight> feature_weights;
+  // The passes over all rows, if ranks have made them already. The sums are of the TellingColumns.
+  std::optional<Compactness> compactness;
+  std::optional<NumberSums> number_sums;
 };
 
 // The columns that clusters are described by.

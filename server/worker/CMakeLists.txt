@@ -2,7 +2,7 @@ find_package(CLI11 CONFIG REQUIRED)
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI QUIET COMPONENTS CXX)
 
-akin_library(worker PUBLIC akin_client akin_jobs spdlog::spdlog PRIVATE absl::cleanup)
+akin_library(worker PUBLIC akin_client akin_jobs spdlog::spdlog PRIVATE absl::cleanup akin_metrics)
 target_compile_definitions(akin_worker PUBLIC AKIN_VERSION="${PROJECT_VERSION}")
 
 # A target of its own, so that nothing else sees MPI.

@@ -38,16 +38,16 @@ class HeldShard {
   }
 
   ShardOutcome Cluster(std::string_view saved_features) {
-    absl::StatusOr<Findings> findings;
+    absl::StatusOr<ShardFindings> found;
     RETURN_IF_ERROR(workplace_.Supervise(stop_, nullptr, [&](Run& run) -> absl::Status {
       Lockstep ranks(world_, run);
       ASSIGN_OR_RETURN(const auto stored, ParseStored<stored::Parameters>(saved_features));
       ASSIGN_OR_RETURN(const auto features, LoadStoredFeatures(stored));
       WithThreads(workplace_.ThreadsFor(lease_.job().threads()),
-                  [&] { findings = FindOnShard(ranks, lease_, inputs_, rows_, features, run); });
-      return findings.status();
+                  [&] { found = FindOnShard(ranks, lease_, inputs_, rows_, features, run); });
+      return found.status();
     }));
-    Assignments& assignments = findings->clustering.assignments;
+    Assignments& assignments = found->findings.clustering.assignments;
     return std::tuple(std::move(assignments.labels), std::move(assignments.confidence));
   }
 

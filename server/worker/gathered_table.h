@@ -12,7 +12,7 @@
 
 namespace akin {
 
-// All rows of a job, as the first rank sees them when it fits the features and describes the clusters. It holds its own
+// All rows of a job, as the first rank sees them when it fits the features and samples the clusters. It holds its own
 // shard, and for each thread a few rows at a time of the others. It has no original cells.
 class GatheredTable final : public StoredTable {
  public:

@@ -24,7 +24,9 @@ absl::StatusOr<JobOutcome> ComputeLeased(const v1::Lease& lease, const Workplace
   if (lease.shard_bounds().empty()) return runner.Execute(job, *method, run, inputs.checkpoints());
   SpreadJob spread(*world, lease, inputs);
   ASSIGN_OR_RETURN(const Method on_all_ranks, spread.Open(*method));
-  return runner.Execute(job, on_all_ranks, run);
+  ASSIGN_OR_RETURN(JobOutcome outcome, runner.Execute(job, on_all_ranks, run));
+  outcome.compute_seconds -= spread.measuring_seconds();
+  return outcome;
 }
 
 absl::Status SendOutcome(const v1::Lease& lease, const Workplace& workplace,

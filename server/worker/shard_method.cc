@@ -1,5 +1,6 @@
 #include "server/worker/shard_method.h"
 
+#include <chrono>
 #include <utility>
 
 #include "server/engine/core/shard.h"
@@ -7,6 +8,23 @@
 #include "server/jobs/runner.h"
 
 namespace akin {
+namespace {
+
+// Makes those of the result's passes that read every row, so that the first rank need only fetch samples.
+absl::StatusOr<ShardFindings> MeasureOnShard(Findings findings, const Featurized& data, Run& run) {
+  const auto started = std::chrono::steady_clock::now();
+  RETURN_IF_ERROR(run.Checkpoint("describing the clusters", 0, 1));
+  const Labels& labels = findings.clustering.assignments.labels;
+  const int clusters = findings.clustering.clusters;
+  ASSIGN_OR_RETURN(findings.compactness, MeasureCompactness(*data.points, labels, clusters, run));
+  findings.number_sums =
+      SumNumbers(*data.table, TellingColumns(*data.table), labels, clusters, Shard::Of(*data.points), run);
+  RETURN_IF_ERROR(run.Check());
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - started;
+  return ShardFindings{std::move(findings), elapsed.count()};
+}
+
+}  // namespace
 
 Lockstep::~Lockstep() {
   if (!left_) world_.AllGather(std::nullopt);
@@ -24,18 +42,21 @@ RowRange ShardOfRank(const v1::Lease& lease, int rank) {
   return {lease.shard_bounds(rank), lease.shard_bounds(rank + 1) - lease.shard_bounds(rank)};
 }
 
-absl::StatusOr<Findings> FindOnShard(Ranks& ranks, const v1::Lease& lease, LeasedInputs& inputs,
-                                     std::shared_ptr<const StoredTable> rows, std::shared_ptr<const Features> features,
-                                     Run& run) {
+absl::StatusOr<ShardFindings> FindOnShard(Ranks& ranks, const v1::Lease& lease, LeasedInputs& inputs,
+                                          const std::shared_ptr<const StoredTable>& rows,
+                                          const std::shared_ptr<const Features>& features, Run& run) {
   const v1::Job& job = lease.job();
   ASSIGN_OR_RETURN(const Method* method, FindMethod(job.method()));
   ASSIGN_OR_RETURN(const auto options, ParseMethodOptions(*method, job));
-  ASSIGN_OR_RETURN(Featurized data, Refeaturize(std::move(rows), job.features(), std::move(features), run));
+  ASSIGN_OR_RETURN(Featurized data, Refeaturize(rows, job.features(), features, run));
   const Shard shard(ranks, ShardOfRank(lease, ranks.rank()), lease.dataset().row_count());
   data.points = std::make_shared<ShardPoints>(std::move(data.points), shard);
   const std::vector<double> weights = ReadWeights(*data.table);
   try {
-    return method->find({data, job.clusters(), job.seed(), weights, inputs, inputs.campaign_answers()}, *options, run);
+    ASSIGN_OR_RETURN(
+        Findings findings,
+        method->find({data, job.clusters(), job.seed(), weights, inputs, inputs.campaign_answers()}, *options, run));
+    return MeasureOnShard(std::move(findings), data, run);
   } catch (const RanksStopped& stopped) {
     RETURN_IF_ERROR(run.Check());
     return absl::AbortedError(stopped.what());

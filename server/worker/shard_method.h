@@ -1,6 +1,5 @@
 #pragma once
 
-#include <absl/functional/function_ref.h>
 #include <absl/status/statusor.h>
 
 #include <memory>
@@ -34,10 +33,16 @@ class Lockstep final : public Ranks {
 // The rows that the lease gives to a rank.
 RowRange ShardOfRank(const v1::Lease& lease, int rank);
 
-// Runs the job's method on this rank's `rows`, as every rank does at once. The assignments are of those rows. Returns
-// ABORTED if it is another rank that has failed.
-absl::StatusOr<Findings> FindOnShard(Ranks& ranks, const v1::Lease& lease, LeasedInputs& inputs,
-                                     std::shared_ptr<const StoredTable> rows, std::shared_ptr<const Features> features,
-                                     Run& run);
+struct ShardFindings {
+  Findings findings;  // Its assignments are of this rank's rows.
+  // The time after the final assignments.
+  double measuring_seconds = 0;
+};
+
+// Runs the job's method on this rank's `rows` and measures the clusters, as every rank does at once. Returns ABORTED if
+// it is another rank that has failed.
+absl::StatusOr<ShardFindings> FindOnShard(Ranks& ranks, const v1::Lease& lease, LeasedInputs& inputs,
+                                          const std::shared_ptr<const StoredTable>& rows,
+                                          const std::shared_ptr<const Features>& features, Run& run);
 
 }  // namespace akin

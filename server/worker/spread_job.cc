@@ -49,19 +49,19 @@ std::string SpreadJob::Slice(int rank, RowRange rows) noexcept {
 
 absl::StatusOr<Findings> SpreadJob::Cluster(const MethodInput& input, Run& run) noexcept {
   OrderAll(world_, {Order::Kind::kCluster, ToStored(input.data.features->Save()).SerializeAsString()});
-  absl::StatusOr<Findings> findings;
+  absl::StatusOr<ShardFindings> found;
   try {
     Lockstep ranks(world_, run);
-    findings = FindOnShard(ranks, lease_, inputs_, own_, input.data.features, run);
+    found = FindOnShard(ranks, lease_, inputs_, own_, input.data.features, run);
   } catch (const std::bad_alloc&) {
-    findings = absl::ResourceExhaustedError("The first rank's shard does not fit in its memory.");
+    found = absl::ResourceExhaustedError("The first rank's shard does not fit in its memory.");
   } catch (const std::exception& error) {
-    findings = absl::InternalError(error.what());
+    found = absl::InternalError(error.what());
   }
-  absl::Status status = findings.status();
+  absl::Status status = found.status();
   Assignments all;
   if (status.ok()) {
-    all = std::move(findings->clustering.assignments);
+    all = std::move(found->findings.clustering.assignments);
     all.labels.reserve(input.points().rows());
     all.confidence.reserve(input.points().rows());
   }
@@ -74,8 +74,9 @@ absl::StatusOr<Findings> SpreadJob::Cluster(const MethodInput& input, Run& run) 
     all.confidence.insert(all.confidence.end(), confidence.begin(), confidence.end());
   }
   RETURN_IF_ERROR(status);
-  findings->clustering.assignments = std::move(all);
-  return findings;
+  found->findings.clustering.assignments = std::move(all);
+  measuring_seconds_ = found->measuring_seconds;
+  return std::move(found->findings);
 }
 
 }  // namespace akin

@@ -26,6 +26,8 @@ class SpreadJob {
 
   // Has each rank fetch its shard, and the inputs give the table of them all. Returns what to run in place of `method`.
   absl::StatusOr<Method> Open(Method method) noexcept;
+  // How much of that one's time came after the final assignments.
+  double measuring_seconds() const { return measuring_seconds_; }
 
  private:
   // An exception between an order and its answer would leave the ranks out of step. So these end the worker instead.
@@ -36,6 +38,7 @@ class SpreadJob {
   const v1::Lease& lease_;
   LeasedInputs& inputs_;
   std::shared_ptr<const StoredTable> own_;
+  double measuring_seconds_ = 0;
 };
 
 // Sends an order from the first rank to all the others.

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <tuple>
 #include <utility>
 
 #include "proto/status/macros.h"
 #include "server/engine/core/distance.h"
-#include "server/engine/core/parallel.h"
+#include "server/engine/core/shard.h"
 #include "server/engine/features/row_ranges.h"
 #include "server/engine/metrics/cluster_sample.h"
 
@@ -41,8 +43,9 @@ void ForEachEntry(const Points& points, LabelSpan labels, RowRange block, const 
 }
 
 Matrix SumClusters(const Points& points, LabelSpan labels, int clusters, const Run& run) {
+  const Shard shard = Shard::Of(points);
   if (!points.sparse()) {
-    return SumBlocks(points.rows(), [&](RowRange block) {
+    return shard.SumBlocks([&](RowRange block) {
       Matrix sums = Matrix::Zero(clusters, points.columns());
       if (run.stopped()) return sums;
       ForEachDenseRow(points, labels, block,
@@ -56,7 +59,7 @@ Matrix SumClusters(const Points& points, LabelSpan labels, int clusters, const R
     ForEachEntry(points, labels, BlockRange(block, points.rows()),
                  [&](RowIndex row, int column, double value) { sums(labels[row], column) += value; });
   }
-  return sums;
+  return shard.Sum(std::move(sums));
 }
 
 std::vector<double> SquaredDistancesToMeans(const Points& points, LabelSpan labels, const Matrix& means,
@@ -101,32 +104,64 @@ double DaviesBouldin(const Compactness& clusters, std::span<const double> spread
   return count > 0 ? sum / static_cast<double>(count) : 0;
 }
 
+// What one cluster's rows add up to.
+struct ClusterTally {
+  static auto Fields(auto& self) { return std::tie(self.objective, self.spread, self.nearest); }
+
+  // Rows are offered in their order.
+  void Offer(double square, RowIndex row, int most) {
+    if (std::ssize(nearest) == most && (nearest.empty() || square >= nearest.back().first)) return;
+    nearest.emplace(std::ranges::upper_bound(nearest, std::pair(square, row)), square, row);
+    if (std::ssize(nearest) > most) nearest.pop_back();
+  }
+
+  double objective = 0;
+  double spread = 0;
+  std::vector<std::pair<double, RowIndex>> nearest;
+};
+
+std::vector<ClusterTally> TallyClusters(std::span<const double> squares, LabelSpan labels,
+                                        std::span<const RowIndex> sizes, int typical_rows, const Shard& shard) {
+  std::vector<ClusterTally> tallies(sizes.size());
+  for (RowIndex row = 0; row < std::ssize(labels); ++row) {
+    if (labels[row] < 0) continue;
+    ClusterTally& tally = tallies[labels[row]];
+    tally.objective += squares[row];
+    tally.spread += std::sqrt(squares[row]) / static_cast<double>(sizes[labels[row]]);
+    tally.Offer(squares[row], shard.first() + row, typical_rows);
+  }
+  return shard.Fold(std::move(tallies), [&](std::vector<ClusterTally>& left, const std::vector<ClusterTally>& right) {
+    for (std::size_t cluster = 0; cluster < left.size(); ++cluster) {
+      left[cluster].objective += right[cluster].objective;
+      left[cluster].spread += right[cluster].spread;
+      for (const auto& [square, row] : right[cluster].nearest) left[cluster].Offer(square, row, typical_rows);
+    }
+  });
+}
+
 }  // namespace
 
 absl::StatusOr<Compactness> MeasureCompactness(const Points& points, std::span<const std::int32_t> labels, int clusters,
                                                Run& run, int typical_rows) {
-  Compactness result{.sizes = ClusterSizes(labels, clusters),
-                     .means = SumClusters(points, labels, clusters, run),
-                     .cluster_objectives = std::vector<double>(clusters),
-                     .typical_rows = std::vector<std::vector<RowIndex>>(clusters)};
+  const Shard shard = Shard::Of(points);
+  const auto add = [](auto& left, const auto& right) {
+    std::ranges::transform(left, right, left.begin(), std::plus());
+  };
+  Compactness result{.sizes = shard.Fold(ClusterSizes(labels, clusters), add),
+                     .means = SumClusters(points, labels, clusters, run)};
   for (int cluster = 0; cluster < clusters; ++cluster) {
     result.means.row(cluster) /= static_cast<double>(std::max<RowIndex>(result.sizes[cluster], 1));
   }
   const std::vector<double> squares = SquaredDistancesToMeans(points, labels, result.means, run);
   RETURN_IF_ERROR(run.Check());
 
-  std::vector<double> spreads(clusters);
-  for (RowIndex row = 0; row < points.rows(); ++row) {
-    const std::int32_t label = labels[row];
-    if (label < 0) continue;
-    result.cluster_objectives[label] += squares[row];
-    spreads[label] += std::sqrt(squares[row]) / static_cast<double>(result.sizes[label]);
-    std::vector<RowIndex>& nearest = result.typical_rows[label];
-    if (std::ssize(nearest) == typical_rows && (nearest.empty() || squares[row] >= squares[nearest.back()])) continue;
-    nearest.insert(std::ranges::upper_bound(nearest, squares[row], {}, [&](RowIndex i) { return squares[i]; }), row);
-    if (std::ssize(nearest) > typical_rows) nearest.pop_back();
+  std::vector<double> spreads;
+  for (const ClusterTally& tally : TallyClusters(squares, labels, result.sizes, typical_rows, shard)) {
+    result.objective += result.cluster_objectives.emplace_back(tally.objective);
+    spreads.push_back(tally.spread);
+    result.typical_rows.emplace_back();
+    for (const auto& [square, row] : tally.nearest) result.typical_rows.back().push_back(row);
   }
-  for (const double objective : result.cluster_objectives) result.objective += objective;
   result.davies_bouldin = DaviesBouldin(result, spreads);
   return result;
 }

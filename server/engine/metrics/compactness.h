@@ -24,7 +24,8 @@ struct Compactness {
   std::vector<std::vector<RowIndex>> typical_rows;
 };
 
-// Exact, in two passes. Labels are below `clusters`; a row with a negative one is left out.
+// Exact, in two passes. Labels are below `clusters`; a row with a negative one is left out. For ShardPoints, the
+// labels are those of the shard, and the outcome is that of all.
 absl::StatusOr<Compactness> MeasureCompactness(const Points& points, std::span<const std::int32_t> labels, int clusters,
                                                Run& run, int typical_rows = 5);
 

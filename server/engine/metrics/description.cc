@@ -6,10 +6,8 @@
 #include <utility>
 
 #include "proto/status/macros.h"
-#include "server/engine/core/parallel.h"
-#include "server/engine/core/random.h"
+#include "server/engine/core/shard.h"
 #include "server/engine/features/corpus.h"
-#include "server/engine/features/moments.h"
 #include "server/engine/features/row_ranges.h"
 #include "server/engine/features/selection.h"
 #include "server/engine/features/sparse.h"
@@ -22,20 +20,6 @@ namespace {
 
 constexpr double kMostCountedRows = 50000;
 
-// Of offsets from a typical row, so that a large common offset costs no precision.
-struct NumberSums {
-  Matrix sums;  // By cluster and column.
-  Matrix gaps;  // The same for the number of missing values. Empty while there are none.
-  Eigen::RowVectorXd squares;
-
-  NumberSums& operator+=(const NumberSums& other) {
-    sums += other.sums;
-    squares += other.squares;
-    if (other.gaps.size() > 0) gaps = gaps.size() > 0 ? Matrix(gaps + other.gaps) : other.gaps;
-    return *this;
-  }
-};
-
 class Describer {
  public:
   Describer(std::span<const std::int32_t> labels, int clusters, int traits, std::uint64_t seed)
@@ -45,11 +29,8 @@ class Describer {
         seed_(seed),
         traits_(clusters, TraitList(traits)) {}
 
-  void AddNumbers(const Selection& cells, const Run& run) {
-    const Eigen::RowVectorXd pivot = TypicalRow(cells);
-    NumberSums all = SumBlocks(cells.rows(), [&](RowRange block) {
-      return SumNumbers(cells, pivot, {block.first, run.stopped() ? 0 : block.count});
-    });
+  void AddNumbers(const Selection& cells, NumberSums all) {
+    const Eigen::RowVectorXd& pivot = all.pivot;
     if (all.gaps.size() == 0) all.gaps.setZero(clusters(), cells.width());
     Matrix& centers = description_.centers = Matrix(clusters(), cells.width());
     for (int i = 0, first = 0; i < cells.size(); first += cells.column(i++).width) {
@@ -117,39 +98,6 @@ class Describer {
     return sample_;
   }
 
-  static Eigen::RowVectorXd TypicalRow(const Selection& cells) {
-    const Matrix sample = cells.GatherNumbers(Random(0).Sample(cells.rows(), 31));
-    return Eigen::RowVectorXd::NullaryExpr(cells.width(), [&](Eigen::Index column) {
-      std::vector<double> values = PresentValues(sample, column);
-      return values.empty() ? 0 : LowerMedian(values);
-    });
-  }
-
-  NumberSums SumNumbers(const Selection& cells, const Eigen::RowVectorXd& pivot, RowRange block) const {
-    NumberSums sums{.sums = Matrix::Zero(clusters(), cells.width()),
-                    .squares = Eigen::RowVectorXd::Zero(cells.width())};
-    const bool complete = cells.complete();
-    Matrix rows;
-    ForEachStrip(block, cells.width(), [&](RowRange strip) {
-      rows.resize(strip.count, cells.width());
-      cells.ReadNumbers(strip, rows);
-      for (RowIndex i = 0; i < strip.count; ++i) {
-        const std::int32_t label = labels_[strip.first + i];
-        if (label < 0) continue;
-        auto offsets = rows.row(i).array();
-        offsets -= pivot.array();
-        if (!complete && std::isnan(offsets.sum())) {
-          if (sums.gaps.size() == 0) sums.gaps.setZero(clusters(), cells.width());
-          sums.gaps.row(label).array() += offsets.isNaN().cast<double>();
-          offsets = offsets.isNaN().select(0, offsets);
-        }
-        sums.sums.row(label).array() += offsets;
-        sums.squares.array() += offsets.square();
-      }
-    });
-    return sums;
-  }
-
   // `counts` has a row for each row of the sample. Only terms that a cluster has more of are traits.
   void AddTerms(const SparseRows& counts, int terms, Trait::Kind kind, const Column& column,
                 absl::FunctionRef<std::string(int)> name) {
@@ -193,22 +141,24 @@ class Describer {
 
 absl::StatusOr<Description> DescribeClusters(const Table& table, std::span<const int> columns,
                                              std::span<const std::int32_t> labels, int clusters,
-                                             const FeatureOptions& options, Run& run, int traits) {
+                                             const FeatureOptions& options, Run& run, int traits,
+                                             const NumberSums* summed) {
   const std::shared_ptr<const Table> borrowed(&table, [](const Table*) {});
   Describer describer(labels, clusters, traits, options.seed);
-  std::vector<int> numbers;
   for (const int index : columns) {
     RETURN_IF_ERROR(run.Check());
     const Column& column = table.columns()[index];
     if (HoldsCounts(column)) {
       describer.AddCounts({borrowed, {index}});
-    } else if (HoldsNumbers(column)) {
-      numbers.push_back(index);
     } else if (column.type == ColumnType::kText || column.type == ColumnType::kCategory) {
       RETURN_IF_ERROR(describer.AddStrings({borrowed, {index}}, options, run));
     }
   }
-  if (!numbers.empty()) describer.AddNumbers({borrowed, numbers}, run);
+  if (const std::vector<int> numbers = DenseColumns(table, columns); !numbers.empty()) {
+    describer.AddNumbers(
+        {borrowed, numbers},
+        summed != nullptr ? *summed : SumNumbers(table, numbers, labels, clusters, Shard(table.rows()), run));
+  }
   RETURN_IF_ERROR(run.Check());
   return std::move(describer).Finish();
 }

@@ -10,6 +10,7 @@
 #include "server/engine/core/run.h"
 #include "server/engine/features/feature_options.h"
 #include "server/engine/features/table.h"
+#include "server/engine/metrics/number_sums.h"
 
 namespace akin {
 
@@ -43,10 +44,14 @@ struct Description {
   bool sampled = false;
 };
 
+inline constexpr int kTraits = 8;
+
 // Describes clusters by the given columns of `table`, with the stop words and seed of `options`. Labels are below
-// `clusters`; a row with a negative one is left out. MeasureCompactness finds the typical rows.
+// `clusters`; a row with a negative one is left out. MeasureCompactness finds the typical rows. `summed` spares the one
+// pass over all rows.
 absl::StatusOr<Description> DescribeClusters(const Table& table, std::span<const int> columns,
                                              std::span<const std::int32_t> labels, int clusters,
-                                             const FeatureOptions& options, Run& run, int traits = 8);
+                                             const FeatureOptions& options, Run& run, int traits = kTraits,
+                                             const NumberSums* summed = nullptr);
 
 }  // namespace akin

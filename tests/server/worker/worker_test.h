@@ -1,6 +1,7 @@
 #pragma once
 
 #include <absl/strings/str_split.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <csignal>
@@ -36,10 +37,11 @@ class WorkerProcess {
     const std::string scratch = scratch_.path();
     std::vector<std::string> command;
     if (ranks > 1) {
-      command = absl::StrSplit(AKIN_MPIRUN
-                               " --allow-run-as-root --oversubscribe --bind-to none --mca pml ob1 "
-                               "--mca mpi_yield_when_idle 1 --mca btl self,vader --mca btl_vader_single_copy_mechanism none",
-                               ' ');
+      command =
+          absl::StrSplit(AKIN_MPIRUN
+                         " --allow-run-as-root --oversubscribe --bind-to none --mca pml ob1 "
+                         "--mca mpi_yield_when_idle 1 --mca btl self,vader --mca btl_vader_single_copy_mechanism none",
+                         ' ');
       command.insert(command.end(), {"--mca", "orte_tmpdir_base", scratch, "--mca", "btl_vader_backing_directory",
                                      scratch, "-np", std::to_string(ranks)});
     }
@@ -109,8 +111,9 @@ class WorkerTest : public ServedTest {
     const v1::Result got = Must(client_.results().Get(finished.result()));
     EXPECT_EQ(got.metrics().objective(), want.metrics().objective());
     EXPECT_NEAR(got.metrics().silhouette(), want.metrics().silhouette(), 1e-5);
+    EXPECT_NEAR(got.metrics().davies_bouldin(), want.metrics().davies_bouldin(), 1e-9);
     EXPECT_EQ(got.agreement().ari(), want.agreement().ari());
-    EXPECT_EQ(Phrases(got), Phrases(want));
+    EXPECT_EQ(Portraits(got), Portraits(want));
   }
 
   // Waits for the job, which must be the only one.
@@ -126,9 +129,10 @@ class WorkerTest : public ServedTest {
   client::Client alone_ = Must(client::Client::Connect(alone_server_.address()));
 
  private:
-  static std::vector<std::string> Phrases(const v1::Result& result) {
+  static std::vector<std::string> Portraits(const v1::Result& result) {
     std::vector<std::string> phrases;
     for (const v1::Cluster& cluster : result.clusters()) {
+      phrases.push_back(fmt::format("{} rows like {}", cluster.size(), fmt::join(cluster.typical_rows(), " ")));
       for (const v1::Trait& trait : cluster.traits()) phrases.push_back(trait.phrase());
     }
     return phrases;
