@@ -1,6 +1,6 @@
 """Measures workers of 1, 2 and 4 ranks, with one thread each, against a server on this machine.
 
-Usage: ranks.py BIN_FOLDER [speed|memory|messages]... It needs NumPy and Open MPI, and for speed two idle cores.
+Usage: ranks.py BIN_FOLDER [speed|others|memory|messages]... It needs NumPy, Open MPI and two idle cores.
 """
 
 import contextlib
@@ -30,6 +30,8 @@ class Worker:
 
     def stages(self) -> dict[str, float]:
         """The seconds that the last job spent in each stage."""
+        while "Finished" not in self.log.read_text():
+            time.sleep(0.05)
         line = [line for line in self.log.read_text().splitlines() if "Finished" in line][-1]
         return {stage: float(seconds) for stage, seconds in re.findall(r"[;,] ([\w -]+) ([\d.]+) s", line)}
 
@@ -81,18 +83,27 @@ class Bench:
         return result | {"seconds": time.perf_counter() - started}
 
 
+def compare(bench: Bench, dataset: str, flags: list[str], repeats: int) -> None:
+    results: dict[int, list[Any]] = {1: [], 2: []}
+    for ranks in [1, 2] * repeats:
+        with bench.worker(ranks) as worker:
+            results[ranks].append(result := bench.cluster(dataset, CLUSTERS, flags))
+            print(f"{flags[1]}, {ranks} ranks: {result['compute_seconds']:.2f} s of {result['seconds']:.2f} s,"
+                  f" {result['iterations']} iterations, objective {result['metrics']['objective']:.7g}")
+            print(f"  {worker.stages()}")
+    for key in ("compute_seconds", "seconds"):
+        one, two = (statistics.median(result[key] for result in runs) for runs in results.values())
+        print(f"{flags[1]}, median {key}: {one:.2f} and {two:.2f}, or {one / two:.2f}x")
+
+
 def speed(bench: Bench) -> None:
+    compare(bench, bench.upload(ROWS, COLUMNS), LLOYD, repeats=3)
+
+
+def others(bench: Bench) -> None:
     dataset = bench.upload(ROWS, COLUMNS)
-    for flags in (LLOYD, ["--method", "kmeans-search"], ["--method", "partial-merge"]):
-        results = []
-        for ranks in (1, 2):
-            with bench.worker(ranks) as worker:
-                results.append(result := bench.cluster(dataset, CLUSTERS, flags))
-                print(f"{flags[1]}, {ranks} ranks: {result['compute_seconds']:.2f} s of {result['seconds']:.2f} s,"
-                      f" {result['iterations']} iterations, objective {result['metrics']['objective']:.7g}")
-                print(f"  {worker.stages()}")
-        gains = [results[0][key] / results[1][key] for key in ("compute_seconds", "seconds")]
-        print(f"{flags[1]}: 2 ranks compute {gains[0]:.2f}x as fast, and the whole job is {gains[1]:.2f}x")
+    for method in ("kmeans-search", "partial-merge"):
+        compare(bench, dataset, ["--method", method], repeats=1)
 
 
 def memory(bench: Bench) -> None:
@@ -123,7 +134,7 @@ def messages(bench: Bench) -> None:
 
 def main() -> None:
     programs = Path(sys.argv[1]).resolve()
-    parts = {part.__name__: part for part in (speed, memory, messages)}
+    parts = {part.__name__: part for part in (speed, others, memory, messages)}
     with tempfile.TemporaryDirectory() as scratch:
         command = [str(programs / "akin-server"), "--data-dir", f"{scratch}/data", "--jobs", "0"]
         command += ["--listen", "127.0.0.1:0", "--ready-fd", "1", "--log-level", "warning"]
