@@ -49,6 +49,19 @@ RowIndex CountDistinctRows(const StoredTable& table, RowIndex enough) {
   return std::ssize(seen);
 }
 
+// Borrowed steps find their columns by name, and must not pick up a label, an id or an ignored column.
+absl::Status CheckInputsAreFeatures(const Features& features, const StoredTable& table) {
+  absl::flat_hash_set<std::string> inputs;
+  for (const Column& input : features.inputs()) inputs.insert(input.name);
+  for (const v1::Column& column : table.dataset().columns()) {
+    if (column.role() == v1::COLUMN_ROLE_FEATURE || !inputs.contains(column.name())) continue;
+    return absl::InvalidArgumentError(
+        fmt::format(R"(--codes-of needs the column "{}", which is not a feature of this dataset. Upload it as one.)",
+                    column.name()));
+  }
+  return absl::OkStatus();
+}
+
 Scale ScaleOf(v1::Scale scale) {
   switch (scale) {
     case v1::SCALE_NONE:
@@ -115,6 +128,7 @@ absl::StatusOr<Featurized> Featurize(Tables& datasets, std::shared_ptr<const Sto
   if (!options.codes_of().empty()) {
     ASSIGN_OR_RETURN(const std::shared_ptr<const StoredResult> source, open_result(options.codes_of()));
     ASSIGN_OR_RETURN(std::shared_ptr<const Features> features, CodesAsFeatures(*source));
+    RETURN_IF_ERROR(CheckInputsAreFeatures(*features, *table));
     return Refeaturize(std::move(table), options, std::move(features), run);
   }
   FeatureOptions engine = ToEngine(options);

@@ -119,6 +119,15 @@ TEST_F(DeepJobTest, JobsClusterTheCodesOrSubspaceOfAResult) {
               FailsWith(absl::StatusCode::kFailedPrecondition, "learns no codes"));
 }
 
+TEST_F(DeepJobTest, CodesNeverComeFromALabel) {
+  client::UploadOptions options;
+  options.columns.emplace_back().set_name("y");
+  options.columns[0].set_role(v1::COLUMN_ROLE_LABEL);
+  v1::Job job = KMeansJob(Must(client_.datasets().Upload(CsvFile(GroupsCsv(0, 40, 1)), options)).name());
+  job.mutable_features()->set_codes_of(Finished(DeepJob()).name());
+  EXPECT_THAT(client_.jobs().Run(job), FailsWith(absl::StatusCode::kInvalidArgument, "\"y\", which is not a feature"));
+}
+
 TEST_F(DeepJobTest, CampaignOnCodesOutlivesTheirResultAndTakesInNewRows) {
   const v1::Result learned = Finished(DeepJob());
   v1::Campaign wanted;
