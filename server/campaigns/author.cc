@@ -35,8 +35,8 @@ std::int64_t Author::Say(CampaignState& state, RowIndex left, RowIndex right, v1
   // What the campaign asked again is new evidence, not a repeat.
   if (earlier == 0 || state.leases.Holds(name, left, right)) return Add(state, left, right, verdict);
   const LogEntry& entry = state.log.at(earlier);
-  // A ruling is always added, since of rulings that disagree the later holds.
-  if (source == v1::Constraint::SOURCE_RULING || entry.source == v1::Constraint::SOURCE_RULING) {
+  // A ruling is always added, since of rulings that disagree the later holds. Nor does an answer replace an import.
+  if (source == v1::Constraint::SOURCE_RULING || entry.source != source) {
     return Add(state, left, right, verdict);
   }
   return entry.verdict == verdict ? earlier : Replace(state, earlier, verdict);

@@ -339,6 +339,17 @@ TEST_F(CampaignServiceTest, ClustersKeepTheirIdsWhenRowsAreAppended) {
   }
 }
 
+TEST_F(CampaignServiceTest, AnAnswerDoesNotReplaceAnImportUnderTheSameName) {
+  Start();
+  v1::ImportConstraintsRequest import;
+  import.set_campaign(name_);
+  import.set_annotator("a");
+  *import.add_pairs() = MakeAnswer(2, 5, v1::VERDICT_SAME);
+  Must(campaigns_.Import(import));
+  Say("a", 2, 5, v1::VERDICT_SKIP);
+  EXPECT_TRUE(Together(2, 5));
+}
+
 TEST_F(CampaignServiceTest, ClustersMergeBeforeAnyAnswer) {
   settings_.set_clusters(kGroups);
   for (int other = 1; other < kGroups; ++other) {
