@@ -8,6 +8,7 @@
 
 #include "server/engine/core/parallel.h"
 #include "server/engine/core/random.h"
+#include "server/jobs/method_options.h"
 
 namespace akin {
 namespace {
@@ -76,7 +77,11 @@ std::int64_t EstimateMemory(const v1::Job& job, const Method& method, const Stor
       method.traits.bytes_per_row + size.bytes + (method.traits.feature_copies * sizeof(float) * size.features);
   const double centers = kCopiesOfCenters * (job.clusters() > 0 ? job.clusters() : kUsualSweep) * size.columns;
   const double blocks = kBlocksPerThread * std::min<double>(rows, AvailableThreads() * kBlockRows) * size.features;
-  return static_cast<std::int64_t>(kFixedBytes + (rows * per_row) + (sizeof(double) * (centers + blocks)));
+  double bytes = kFixedBytes + (rows * per_row) + (sizeof(double) * (centers + blocks));
+  if (const auto options = ParseMethodOptions(method, job); options.ok() && method.traits.model_bytes != nullptr) {
+    bytes += method.traits.model_bytes(**options, size.columns);
+  }
+  return static_cast<std::int64_t>(std::min(bytes, 1e18));
 }
 
 }  // namespace akin

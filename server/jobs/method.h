@@ -46,6 +46,8 @@ struct MethodTraits {
   // Its peak memory, as a multiple of the features in float. See memory_estimate.h.
   double feature_copies = 2.2;
   double bytes_per_row = 64;  // Beside those.
+  // The memory of a model whose size follows from the method's options and the number of features.
+  double (*model_bytes)(const google::protobuf::Message& options, double features) = nullptr;
   // Whether it runs across the ranks of a worker, each with a shard of the rows.
   bool takes_shards = false;
   // May fill in feature options that the job leaves open, and then returns a note that says so.

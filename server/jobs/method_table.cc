@@ -64,7 +64,7 @@ std::span<const Method> Methods() {
        RunHubs<HubMethod::kWeightedHubs>},
       {"deep",
        "Fuzzy clusters of an autoencoder's codes, which an update can continue.",
-       {.choose_features = ChooseTextModel},
+       {.feature_copies = 1, .model_bytes = NetworkBytes, .choose_features = ChooseTextModel},
        RunDeep},
   };
   return methods;

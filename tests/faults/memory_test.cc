@@ -63,5 +63,12 @@ TEST_F(MemoryLimitTest, JobThatCouldNeverFitIsRefusedAndNotStored) {
   EXPECT_THAT(Must(client_.jobs().List()), testing::IsEmpty());
 }
 
+TEST_F(MemoryLimitTest, NetworkThatCouldNeverFitIsRefused) {
+  v1::Job job = KMeansJob(UploadGroups());
+  job.set_method("deep");
+  (*job.mutable_options())["layers"] = "2000,2000";  // 8 million weights.
+  EXPECT_THAT(client_.jobs().Create(job), FailsWith(absl::StatusCode::kResourceExhausted, "MiB"));
+}
+
 }  // namespace
 }  // namespace akin

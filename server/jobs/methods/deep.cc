@@ -85,6 +85,19 @@ std::string DescribeUpdate(const StoredResult& earlier, int earlier_clusters, co
 
 }  // namespace
 
+double NetworkBytes(const google::protobuf::Message& options, double features) {
+  constexpr double kBytesPerWeight = 130;  // Most of them only while a checkpoint is written.
+  constexpr int kUsualWidth = 128;
+  const auto& deep = static_cast<const v1::DeepOptions&>(options);
+  const int components = deep.has_components() ? deep.components() : kUsualWidth;
+  std::vector<double> widths = {components > 0 ? std::min<double>(features, components) : features};
+  widths.insert(widths.end(), deep.layers().begin(), deep.layers().end());
+  if (deep.layers().empty()) widths.insert(widths.end(), 3, kUsualWidth);
+  widths.push_back(deep.has_code_size() ? deep.code_size() : kUsualWidth);
+  // The decoder mirrors the encoder.
+  return kBytesPerWeight * 2 * std::inner_product(widths.begin() + 1, widths.end(), widths.begin(), 0.0);
+}
+
 absl::StatusOr<Findings> RunDeep(const MethodInput& input, const v1::DeepOptions& options, Run& run) {
   if (input.earlier == nullptr) {
     ASSIGN_OR_RETURN(DeepClustering found, Deep(input.points(), DeepOptionsOf(input, options, {}), run));
