@@ -18,8 +18,10 @@ void LeaseKeeper::Report(std::string_view stage, double fraction) {
   if (stage == progress_.stage()) return;
   const auto now = std::chrono::steady_clock::now();
   if (!progress_.stage().empty()) {
-    auto ended = std::ranges::find(stage_seconds_, progress_.stage(), &std::pair<std::string, double>::first);
-    if (ended == stage_seconds_.end()) ended = stage_seconds_.emplace(ended, progress_.stage(), 0);
+    // Numbered stages, such as epochs, count as one.
+    const std::string kind = progress_.stage().substr(0, progress_.stage().find_first_of("0123456789"));
+    auto ended = std::ranges::find(stage_seconds_, kind, &std::pair<std::string, double>::first);
+    if (ended == stage_seconds_.end()) ended = stage_seconds_.emplace(ended, kind, 0);
     ended->second += std::chrono::duration<double>(now - stage_start_).count();
   }
   stage_start_ = now;
