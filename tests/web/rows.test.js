@@ -13,7 +13,7 @@ const jsonLines = (count, rowAt) => Array.from({ length: count }, (_, row) => JS
 const spotOf = (row, side) => spotPixels(side, side, 3 + (row % 7), 3 + (row % 5));
 
 /** A host of pictures, which notes what is asked of it. */
-async function startPictureHost(t) {
+async function startPictureHost() {
   const requests = [];
   const host = createServer((request, response) => {
     requests.push(request);
