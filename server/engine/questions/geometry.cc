@@ -162,16 +162,16 @@ Eigen::VectorXf DistancesToMeans(const FloatMatrix& values, const Labels& labels
 }
 
 // Starts from what `auto` chooses for the sample: k-means, unless a clustering of the neighbor graph beats it.
-absl::Status ChooseStart(const FloatMatrix& values, int clusters, const ChallengeOptions& options, Geometry& geometry,
-                         Run& run) {
+absl::Status ChooseStart(const FloatMatrix& values, int clusters, bool k_is_given, const ChallengeOptions& options,
+                         Geometry& geometry, Run& run) {
   constexpr int kRestarts = 5;
   Clustering kmeans;
   ASSIGN_OR_RETURN(kmeans.assignments.labels, Partition(values, clusters, kRestarts, options.seed, run));
   kmeans.clusters = std::ranges::max(kmeans.assignments.labels) + 1;
   ASSIGN_OR_RETURN(const ChallengeOutcome outcome, ChallengeKMeans(DensePoints<float>(values), kmeans, options, run));
   geometry.start_labels = outcome.winner.value_or(kmeans).assignments.labels;
-  // k-means on a table is a weak guide: which columns matter is anyone's guess.
-  if (!outcome.winner && geometry.sample.reduction().keeps_columns()) geometry.start_prior = 0.01F;
+  // On a table, k-means is a weak guide, since which columns matter is anyone's guess. So is any guess at k.
+  if (geometry.sample.reduction().keeps_columns() && (!outcome.winner || !k_is_given)) geometry.start_prior = 0.01F;
   const Eigen::VectorXf distances = DistancesToMeans(values, geometry.start_labels);
   geometry.starts.resize(std::ranges::max(geometry.start_labels) + 1);
   // The row nearest each mean is the last to be written.
@@ -281,7 +281,8 @@ absl::StatusOr<std::shared_ptr<const Geometry>> Geometry::Learn(std::shared_ptr<
   const RowIndex apparent =
       std::clamp((spectrum.values.array() < kClusterEigenvalue).count(), kFewestStarts, kMostStarts);
   const int clusters = options.clusters > 0 ? options.clusters : static_cast<int>(apparent);
-  RETURN_IF_ERROR(ChooseStart(base.values, clusters, {options.cosine, random.Fork(2)()}, *geometry, quiet));
+  RETURN_IF_ERROR(
+      ChooseStart(base.values, clusters, options.clusters > 0, {options.cosine, random.Fork(2)()}, *geometry, quiet));
   return geometry;
 }
 
