@@ -32,7 +32,7 @@ class CellSplitter {
     }
   }
 
-  Cells Split(RowIndex count) {
+  CellMeans Split(RowIndex count) {
     std::vector<Cell> cells;
     std::priority_queue<std::pair<double, std::size_t>> largest;
     const auto put = [&](std::size_t index, RowRange range) {
@@ -51,7 +51,7 @@ class CellSplitter {
       put(cells.size(), {range.first + below, range.count - below});
     }
     std::ranges::sort(cells, {}, [](const Cell& cell) { return cell.range.first; });
-    Cells result{.means = Matrix(cells.size(), columns_)};
+    CellMeans result{.means = Matrix(cells.size(), columns_)};
     for (const Cell& cell : cells) {
       result.means.row(std::ssize(result.weights)) = cell.mean;
       result.weights.push_back(cell.weight);
@@ -121,7 +121,7 @@ class CellSplitter {
   Buffer<RowIndex> order_;
 };
 
-Cells SplitChunk(const Points& points, std::span<const double> weights, RowRange chunk, RowIndex count) {
+CellMeans SplitChunk(const Points& points, std::span<const double> weights, RowRange chunk, RowIndex count) {
   CellSplitter splitter(chunk.count, points.columns());
   Matrix scratch;
   ForEachPart(chunk, std::clamp<RowIndex>((1 << 15) / points.columns(), 16, kBlockRows), [&](RowRange part) {
@@ -132,7 +132,7 @@ Cells SplitChunk(const Points& points, std::span<const double> weights, RowRange
 
 }  // namespace
 
-void Cells::Append(const Cells& other) {
+void CellMeans::Append(const CellMeans& other) {
   error += other.error;
   if (other.weights.empty()) return;
   means.conservativeResize(std::ssize(weights) + other.means.rows(), other.means.cols());
@@ -140,27 +140,27 @@ void Cells::Append(const Cells& other) {
   weights.insert(weights.end(), other.weights.begin(), other.weights.end());
 }
 
-Cells SplitIntoCells(const Cells& values, RowIndex count) {
+CellMeans SplitIntoCells(const CellMeans& values, RowIndex count) {
   CellSplitter splitter(values.means.rows(), static_cast<int>(values.means.cols()));
   splitter.Add(values.means, values.weights.data());
-  Cells cells = splitter.Split(count);
+  CellMeans cells = splitter.Split(count);
   cells.error += values.error;
   return cells;
 }
 
-absl::StatusOr<Cells> Summarize(const Points& points, std::span<const double> weights, RowIndex count,
-                                RowIndex chunk_rows, Run& run) {
+absl::StatusOr<CellMeans> Summarize(const Points& points, std::span<const double> weights, RowIndex count,
+                                    RowIndex chunk_rows, Run& run) {
   if (chunk_rows == 0) chunk_rows = std::max<RowIndex>((1 << 21) / (points.columns() + 3), 8 * count);
   std::atomic<RowIndex> done = 0;
   const auto split = [&](RowRange chunk) {
-    if (!run.Checkpoint("Summarizing rows", done.fetch_add(chunk.count), points.rows()).ok()) return Cells();
+    if (!run.Checkpoint("Summarizing rows", done.fetch_add(chunk.count), points.rows()).ok()) return CellMeans();
     return SplitChunk(points, weights, chunk, count);
   };
-  const auto join = [&](Cells& left, const Cells& right) {
+  const auto join = [&](CellMeans& left, const CellMeans& right) {
     left.Append(right);
     if (left.means.rows() > std::max(4 * count, chunk_rows / 4)) left = SplitIntoCells(left, 2 * count);
   };
-  Cells cells = ReduceSpans(points.rows(), chunk_rows, split, join);
+  CellMeans cells = ReduceSpans(points.rows(), chunk_rows, split, join);
   RETURN_IF_ERROR(run.Check());
   const Shard shard = Shard::Of(points);
   if (shard.spread() && cells.means.rows() > 2 * count) cells = SplitIntoCells(cells, 2 * count);  // Less to send.

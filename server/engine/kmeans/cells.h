@@ -13,11 +13,11 @@
 namespace akin {
 
 // Small groups of rows, which stand in for them.
-struct Cells {
+struct CellMeans {
   static auto Fields(auto& self) { return std::tie(self.means, self.weights, self.error); }
 
   // Adds the cells of `other`.
-  void Append(const Cells& other);
+  void Append(const CellMeans& other);
 
   Matrix means;
   std::vector<double> weights;
@@ -27,11 +27,11 @@ struct Cells {
 
 // Splits the cell with the largest error until there are `count`, or no cell has any. Outliers thus get cells of their
 // own. The cells of `values`, whose own error is carried over, serve as rows.
-Cells SplitIntoCells(const Cells& values, RowIndex count);
+CellMeans SplitIntoCells(const CellMeans& values, RowIndex count);
 
 // SplitIntoCells in one pass over the points. Each thread holds `chunk_rows` rows at a time; 0 chooses. The chunks'
 // cells, of all shards, are gathered and split again.
-absl::StatusOr<Cells> Summarize(const Points& points, std::span<const double> weights, RowIndex count,
-                                RowIndex chunk_rows, Run& run);
+absl::StatusOr<CellMeans> Summarize(const Points& points, std::span<const double> weights, RowIndex count,
+                                    RowIndex chunk_rows, Run& run);
 
 }  // namespace akin

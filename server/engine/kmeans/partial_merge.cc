@@ -16,13 +16,13 @@ namespace akin {
 namespace {
 
 // Clusters one chunk into at most `count` centers. Their error is left out.
-absl::StatusOr<Cells> ClusterChunk(const Points& chunk, std::span<const double> weights, RowIndex count,
-                                   std::uint64_t seed, Run& run) {
+absl::StatusOr<CellMeans> ClusterChunk(const Points& chunk, std::span<const double> weights, RowIndex count,
+                                       std::uint64_t seed, Run& run) {
   const auto clusters = static_cast<int>(CountDistinctRows(chunk, weights, count));
-  if (clusters == 0) return Cells();
+  if (clusters == 0) return CellMeans();
   ASSIGN_OR_RETURN(CenterClustering found,
                    KMeans(chunk, {.clusters = clusters, .seed = seed, .max_iterations = 10, .weights = weights}, run));
-  Cells cells{std::move(found.centers), std::vector<double>(clusters)};
+  CellMeans cells{std::move(found.centers), std::vector<double>(clusters)};
   for (RowIndex row = 0; row < chunk.rows(); ++row) {
     cells.weights[found.assignments.labels[row]] += weights.empty() ? 1 : weights[row];
   }
@@ -30,23 +30,23 @@ absl::StatusOr<Cells> ClusterChunk(const Points& chunk, std::span<const double> 
 }
 
 // Cells of sparse rows are dense, so there can be only a few, and those must be placed well: by k-means.
-absl::StatusOr<Cells> SummarizeSparse(const Points& points, const PartialMergeOptions& options, Run& run) {
+absl::StatusOr<CellMeans> SummarizeSparse(const Points& points, const PartialMergeOptions& options, Run& run) {
   const RowIndex count = RowIndex{3} * options.clusters;
   const RowIndex chunk_rows = options.chunk_rows > 0 ? options.chunk_rows : std::max<RowIndex>(1 << 15, 8 * count);
   Run quiet = run.Quiet();
   const Shard shard = Shard::Of(points);
-  const auto join = [&](Cells& left, const Cells& right) {
+  const auto join = [&](CellMeans& left, const CellMeans& right) {
     left.Append(right);
     if (left.means.rows() > 4 * count) left = SplitIntoCells(left, 2 * count);
   };
-  Cells cells;
+  CellMeans cells;
   for (RowIndex first = 0; first < points.rows(); first += chunk_rows) {
     RETURN_IF_ERROR(run.Checkpoint("Summarizing rows", first, points.rows()));
     const RowRange range{first, std::min(chunk_rows, points.rows() - first)};
     SparseRows scratch;
     const SparsePoints chunk(CopyOf(points.ReadSparse(range, scratch)), points.columns());
     const auto weights = options.weights.empty() ? options.weights : options.weights.subspan(first, range.count);
-    ASSIGN_OR_RETURN(const Cells more,
+    ASSIGN_OR_RETURN(const CellMeans more,
                      ClusterChunk(chunk, weights, count, options.seed + shard.first() + first, quiet));
     join(cells, more);
   }
@@ -64,8 +64,9 @@ absl::StatusOr<CenterClustering> PartialMerge(const Points& points, const Partia
   }
   RowIndex count = 2 * SearchCells(options.clusters);
   if (options.chunk_rows > 0) count = std::min(count, options.chunk_rows / 4);
-  ASSIGN_OR_RETURN(Cells cells, points.sparse() ? SummarizeSparse(points, options, run)
-                                                : Summarize(points, options.weights, count, options.chunk_rows, run));
+  ASSIGN_OR_RETURN(CellMeans cells, points.sparse()
+                                        ? SummarizeSparse(points, options, run)
+                                        : Summarize(points, options.weights, count, options.chunk_rows, run));
   const DensePoints<double> means(std::move(cells.means));
   if (CountDistinctRows(means, {}, options.clusters) < options.clusters) return RowsTooAlike(options.clusters);
   const Shard shard = Shard::Of(points);

@@ -28,7 +28,7 @@ class StandIns {
 
  private:
   const PackedRows* all_ = nullptr;
-  Cells cells_;
+  CellMeans cells_;
   std::unique_ptr<const Points> means_;
   std::unique_ptr<const PackedRows> packed_;
 };

@@ -5,21 +5,21 @@
 
 namespace akin {
 
-Batch::Batch(const AnswerGraph& graph, std::span<const Question> outstanding) : graph_(graph) {
+OpenQuestions::OpenQuestions(const AnswerGraph& graph, std::span<const Question> outstanding) : graph_(graph) {
   for (const Question& question : outstanding) Join(question);
 }
 
-Batch::Key Batch::KeyOf(RowIndex row) const {
+OpenQuestions::Key OpenQuestions::KeyOf(RowIndex row) const {
   const int node = graph_.NodeOf(row);
   return node < 0 ? ~row : graph_.node(node).group;
 }
 
-Batch::Key Batch::RootOf(Key key) const {
+OpenQuestions::Key OpenQuestions::RootOf(Key key) const {
   for (auto found = parents_.find(key); found != parents_.end(); found = parents_.find(key)) key = found->second;
   return key;
 }
 
-bool Batch::AnyDenial(Key root, Key other_root) const {
+bool OpenQuestions::AnyDenial(Key root, Key other_root) const {
   if (root < 0 || other_root < 0) return false;
   const auto groups_of = [&](Key key) {
     const auto found = joined_groups_.find(key);
@@ -33,7 +33,7 @@ bool Batch::AnyDenial(Key root, Key other_root) const {
   });
 }
 
-void Batch::Join(const Question& question) {
+void OpenQuestions::Join(const Question& question) {
   if (question.check) checked_.insert({question.left, question.right});
   if (KeyOf(question.left) == KeyOf(question.right)) return;
   placing_.insert(KeyOf(question.left));
@@ -48,7 +48,7 @@ void Batch::Join(const Question& question) {
   joined_groups_[root].insert(joined_groups_[root].end(), groups.begin(), groups.end());
 }
 
-bool Batch::Add(const Question& question) {
+bool OpenQuestions::Add(const Question& question) {
   const Key left = RootOf(KeyOf(question.left));
   const Key right = RootOf(KeyOf(question.right));
   if (question.check) {

@@ -12,9 +12,9 @@
 namespace akin {
 
 // Questions that are open at the same time, such that no answers to some of them could imply the answer to another.
-class Batch {
+class OpenQuestions {
  public:
-  Batch(const AnswerGraph& graph, std::span<const Question> outstanding);
+  OpenQuestions(const AnswerGraph& graph, std::span<const Question> outstanding);
 
   // Whether some question is about placing this row, or its group.
   bool Placing(RowIndex row) const { return placing_.contains(KeyOf(row)); }

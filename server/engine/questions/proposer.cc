@@ -236,7 +236,7 @@ class Proposer {
   const AnswerGraph& graph_;
   Plan& plan_;
   const Estimator& estimator_;
-  Batch batch_;
+  OpenQuestions batch_;
   bool others_can_check_ = false;
 };
 

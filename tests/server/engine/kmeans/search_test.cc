@@ -65,7 +65,7 @@ TEST(LocalSearch, LeavesAPartitionAtWhichLloydStops) {
 TEST(Cells, KeepTheWeightTheMeanAndTheScatterOfTheRows) {
   const Matrix values = Blobs(5000, 3, 7, 4);
   akin::Run run;
-  const Cells cells = Must(Summarize(DensePoints<double>(values), {}, 50, 300, run));
+  const CellMeans cells = Must(Summarize(DensePoints<double>(values), {}, 50, 300, run));
   ASSERT_EQ(cells.means.rows(), 50);
   const auto weights = Eigen::VectorXd::Map(cells.weights.data(), 50);
   const Eigen::RowVectorXd mean = values.colwise().mean();
