@@ -19,8 +19,9 @@ int AvailableThreads() {
   static const int threads = [] {
     const int cores = tbb::info::default_concurrency();
     const int allowed = std::min(cores, ReadContainerLimits().cores.value_or(cores));
-    // Never freed: its destructor would wake the other workers while the process exits.
-    [[maybe_unused]] static const auto* const cap =
+    // Never freed: its destructor would wake the other workers while the process exits. Being volatile, the pointer
+    // stays where LeakSanitizer sees it.
+    [[maybe_unused]] static const auto* volatile cap =
         new tbb::global_control(tbb::global_control::max_allowed_parallelism, allowed);
     return allowed;
   }();
