@@ -104,7 +104,8 @@ TEST_F(OperationsTest, LogIsJsonAndHoldsNoSecretOrCell) {
   simdjson::dom::parser parser;
   for (std::string line; std::getline(log, line);) {
     auto& entry = entries.emplace_back();
-    for (const auto [key, value] : parser.parse(line).get_object().value()) {
+    const simdjson::dom::object fields = parser.parse(line).get_object().value();
+    for (const auto [key, value] : fields) {
       entry[std::string(key)] = value.is_string() ? value.get_string().value() : "a number";
     }
     EXPECT_THAT(entry["time"], testing::MatchesRegex("20..-..-..T..:..:..\\....Z"));
