@@ -8,6 +8,8 @@
 
 #include "server/engine/core/parallel.h"
 #include "server/engine/core/random.h"
+#include "server/engine/features/encoder.h"
+#include "server/engine/kmeans/incremental.h"
 #include "server/jobs/method_options.h"
 
 namespace akin {
@@ -30,7 +32,6 @@ void AddTerms(double terms, double vocabulary, int dimensions, RowSize& size) {
 
 RowSize MeasureRows(const StoredTable& table, const FeatureOptions& options) {
   constexpr RowIndex kSampleRows = 200;
-  constexpr size_t kMostCategories = 100;
   constexpr double kBytesPerWord = 8;
   const std::vector<RowIndex> rows = Random(0).Sample(table.rows(), kSampleRows);
   const auto mean_of = [&](const auto& measure) {
@@ -70,12 +71,11 @@ std::int64_t EstimateMemory(const v1::Job& job, const Method& method, const Stor
   constexpr double kFixedBytes = 48 << 20;
   constexpr double kCopiesOfCenters = 8;
   constexpr double kBlocksPerThread = 3;
-  constexpr int kUsualSweep = 16;
   const RowSize size = MeasureRows(table, ToEngine(job.features()));
   const auto rows = static_cast<double>(table.rows());
   const double per_row =
       method.traits.bytes_per_row + size.bytes + (method.traits.feature_copies * sizeof(float) * size.features);
-  const double centers = kCopiesOfCenters * (job.clusters() > 0 ? job.clusters() : kUsualSweep) * size.columns;
+  const double centers = kCopiesOfCenters * (job.clusters() > 0 ? job.clusters() : kShortestChoice) * size.columns;
   const double blocks = kBlocksPerThread * std::min<double>(rows, AvailableThreads() * kBlockRows) * size.features;
   double bytes = kFixedBytes + (rows * per_row) + (sizeof(double) * (centers + blocks));
   if (const auto options = ParseMethodOptions(method, job); options.ok() && method.traits.model_bytes != nullptr) {

@@ -19,9 +19,10 @@ namespace {
 // Far beyond the distance of 1 at which locality and memberships tell near from far.
 constexpr float kCodeRadius = 8;
 
-int DefaultComponents(const Points& points, bool cosine) {
-  if (points.columns() <= 64) return 0;
-  return cosine || points.sparse() ? 100 : 50;
+int Components(int columns, bool sparse, const DeepOptions& options) {
+  if (options.components) return *options.components;
+  if (columns <= 64) return 0;
+  return options.cosine || sparse ? 100 : 50;
 }
 
 std::vector<int> EncoderSizes(int inputs, const DeepOptions& options) {
@@ -156,11 +157,16 @@ absl::StatusOr<int> PinNodes(const TrainingSet& set, const DeepModel& earlier,
 
 }  // namespace
 
+std::vector<int> PlanEncoder(int columns, bool sparse, const DeepOptions& options) {
+  const int components = Components(columns, sparse, options);
+  return EncoderSizes(components > 0 ? std::min(components, columns) : columns, options);
+}
+
 absl::StatusOr<DeepClustering> Deep(const Points& points, const DeepOptions& options, Run& run) {
   RETURN_IF_ERROR(CheckDeepOptions(options, /*update=*/false));
-  const int components = options.components.value_or(DefaultComponents(points, options.cosine));
-  const int widest = components > 0 ? std::min(components, points.columns()) : points.columns();
-  RETURN_IF_ERROR(CheckNetworkSize(EncoderSizes(widest, options), BatchSize(options, points.rows())));
+  RETURN_IF_ERROR(
+      CheckNetworkSize(PlanEncoder(points.columns(), points.sparse(), options), BatchSize(options, points.rows())));
+  const int components = Components(points.columns(), points.sparse(), options);
   const std::vector<RowIndex> rows = Random(options.seed).Sample(points.rows(), options.max_rows);
   ASSIGN_OR_RETURN(InputMap map, InputMap::Fit(points, rows, components, options.seed, run));
   ASSIGN_OR_RETURN(const TrainingSet set, DrawTrainingSet(points, rows, map, options, run));

@@ -22,6 +22,9 @@ struct DeepClustering : Clustering {
   int pieces = 0;
 };
 
+// The sizes of the encoder that Deep makes for such points, from the most inputs that it can have to its codes.
+std::vector<int> PlanEncoder(int columns, bool sparse, const DeepOptions& options);
+
 // Trains an autoencoder whose codes keep neighbors close, finds centers among the codes by k-means, and trains on with
 // the clustering loss of Xie, Girshick and Farhadi (2016). Returns INVALID_ARGUMENT for options out of range, and
 // OUT_OF_RANGE, naming the option to change, if training diverges.

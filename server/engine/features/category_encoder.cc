@@ -12,7 +12,6 @@
 namespace akin {
 namespace {
 
-constexpr int kMostCategories = 100;
 constexpr std::int8_t kUnknownCategory = -1;
 constexpr std::int8_t kMissingCategory = -2;
 

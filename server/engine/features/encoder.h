@@ -39,6 +39,8 @@ struct FittedEncoder {
 absl::StatusOr<FittedEncoder> FitNumberEncoder(const Selection& cells, const FeatureOptions& options, Run& run);
 std::shared_ptr<const Encoder> LoadNumberEncoder(const Parameters& saved);
 
+// One dimension for each of a column's commonest values, up to this many.
+inline constexpr int kMostCategories = 100;
 absl::StatusOr<FittedEncoder> FitCategoryEncoder(const Selection& cells, const FeatureOptions& options, Run& run);
 std::shared_ptr<const Encoder> LoadCategoryEncoder(const Parameters& saved);
 

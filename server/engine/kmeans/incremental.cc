@@ -129,7 +129,6 @@ absl::StatusOr<double> MeanSilhouette(const Points& points, const IncrementalOpt
 // Fills `steps`, and returns the solution at the last or the chosen k.
 absl::StatusOr<Solution> RunSweep(const Points& points, const PackedRows& all, const IncrementalOptions& options,
                                   int last, Clock::time_point start, std::vector<SweepStep>& steps, Run& run) {
-  constexpr int kShortestChoice = 16;
   const bool choosing = options.clusters == 0;
   const RowIndex cells = 1000 + (RowIndex{100} * std::min(last, 24)) + (RowIndex{20} * std::max(0, last - 24));
   ASSIGN_OR_RETURN(const StandIns stand_ins, StandIns::Make(points, all, cells, 1, run));

@@ -21,6 +21,9 @@ enum class IncrementalMethod {
   kDifferenceOfConvex,  // L-BFGS minimizes the smoothed auxiliary function, and then the smoothed objective.
 };
 
+// A sweep that chooses k goes at least this far.
+inline constexpr int kShortestChoice = 16;
+
 struct IncrementalOptions {
   // The last k. With 0, the sweep goes well past the best silhouette, and that k is chosen.
   int clusters = 8;

@@ -12,6 +12,13 @@
 namespace akin {
 namespace {
 
+DeepOptions ShapeOf(const v1::DeepOptions& message) {
+  DeepOptions options{.layers = {message.layers().begin(), message.layers().end()}};
+  if (message.has_code_size()) options.code_size = message.code_size();
+  if (message.has_components()) options.components = message.components();
+  return options;
+}
+
 DeepOptions DeepOptionsOf(const MethodInput& input, const v1::DeepOptions& message, LossWeights weights) {
   if (message.has_reconstruction()) weights.reconstruction = message.reconstruction();
   if (message.has_locality()) weights.locality = message.locality();
@@ -20,14 +27,12 @@ DeepOptions DeepOptionsOf(const MethodInput& input, const v1::DeepOptions& messa
   if (message.has_locality()) weights.sparsity = LossWeights().sparsity * std::min(1.0, message.locality());
   if (message.has_sparsity()) weights.sparsity = message.sparsity();
   if (message.has_lambda()) weights.lambda = message.lambda();
-  DeepOptions options{.clusters = input.clusters,
-                      .seed = input.seed,
-                      .cosine = input.data.features->cosine(),
-                      .layers = {message.layers().begin(), message.layers().end()},
-                      .weights = weights,
-                      .checkpoints = input.checkpoints};
-  if (message.has_code_size()) options.code_size = message.code_size();
-  if (message.has_components()) options.components = message.components();
+  DeepOptions options = ShapeOf(message);
+  options.clusters = input.clusters;
+  options.seed = input.seed;
+  options.cosine = input.data.features->cosine();
+  options.weights = weights;
+  options.checkpoints = input.checkpoints;
   if (message.has_epochs()) options.epochs = message.epochs();
   if (message.has_clustering_epochs()) options.clustering_epochs = message.clustering_epochs();
   if (message.has_batch_size()) options.batch_size = message.batch_size();
@@ -87,15 +92,14 @@ std::string DescribeUpdate(const StoredResult& earlier, int earlier_clusters, co
 
 double NetworkBytes(const google::protobuf::Message& options, double features) {
   constexpr double kBytesPerWeight = 130;  // Most of them only while a checkpoint is written.
-  constexpr int kUsualWidth = 128;
-  const auto& deep = static_cast<const v1::DeepOptions&>(options);
-  const int components = deep.has_components() ? deep.components() : kUsualWidth;
-  std::vector<double> widths = {components > 0 ? std::min<double>(features, components) : features};
-  widths.insert(widths.end(), deep.layers().begin(), deep.layers().end());
-  if (deep.layers().empty()) widths.insert(widths.end(), 3, kUsualWidth);
-  widths.push_back(deep.has_code_size() ? deep.code_size() : kUsualWidth);
+  // What is not known yet is taken at its widest.
+  DeepOptions widest = ShapeOf(static_cast<const v1::DeepOptions&>(options));
+  widest.clusters = kMostDeepClusters;
+  const std::vector<int> widths = PlanEncoder(static_cast<int>(std::min(features, 1e9)), /*sparse=*/true, widest);
   // The decoder mirrors the encoder.
-  return kBytesPerWeight * 2 * std::inner_product(widths.begin() + 1, widths.end(), widths.begin(), 0.0);
+  return kBytesPerWeight * 2 *
+         std::inner_product(widths.begin() + 1, widths.end(), widths.begin(), 0.0, std::plus(),
+                            std::multiplies<double>());
 }
 
 absl::StatusOr<Findings> RunDeep(const MethodInput& input, const v1::DeepOptions& options, Run& run) {
