@@ -10,7 +10,7 @@ namespace {
 class LayoutService final : public v1::LayoutService::Service {
  public:
   LayoutService(Gate& gate, Datasets& datasets, Results& results, Campaigns& campaigns)
-      : gate_(gate), datasets_(datasets), results_(results), campaigns_(campaigns) {}
+      : gate_(gate), layouts_(datasets, results), campaigns_(campaigns) {}
 
   grpc::Status StreamLayout(grpc::ServerContext* context, const v1::StreamLayoutRequest* request,
                             grpc::ServerWriter<v1::Layout>* writer) override {
@@ -22,14 +22,13 @@ class LayoutService final : public v1::LayoutService::Service {
         ASSIGN_OR_RETURN(const v1::Result result, campaigns_.GetClustering(call, clustering));
         resolved.set_source(result.name());
       }
-      return akin::StreamLayout(datasets_, results_, call, resolved, send);
+      return layouts_.Stream(call, resolved, send);
     });
   }
 
  private:
   Gate& gate_;
-  Datasets& datasets_;
-  Results& results_;
+  Layouts layouts_;
   Campaigns& campaigns_;
 };
 

@@ -106,8 +106,8 @@ struct Server::Parts {
   std::unique_ptr<Storage> storage;
   Descriptor directory;
   Datasets datasets{*storage};
-  Results results{*storage, datasets};
-  Campaigns campaigns{*storage, datasets, results, options.campaign_idle_time};
+  Results results{*storage, datasets, options.memory_limit};
+  Campaigns campaigns{*storage, datasets, results, options.campaign_idle_time, options.memory_limit};
   Jobs jobs{*storage,
             datasets,
             results,

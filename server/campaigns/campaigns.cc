@@ -14,12 +14,13 @@
 
 namespace akin {
 
-Campaigns::Campaigns(Storage& storage, Datasets& datasets, Results& results, std::chrono::milliseconds idle_time)
+Campaigns::Campaigns(Storage& storage, Datasets& datasets, Results& results, std::chrono::milliseconds idle_time,
+                     std::int64_t memory_limit)
     : storage_(storage),
       datasets_(datasets),
       results_(results),
       clusterings_(storage, results),
-      registry_(storage, datasets, idle_time) {}
+      registry_(storage, datasets, idle_time, memory_limit) {}
 
 absl::StatusOr<std::shared_ptr<LiveCampaign>> Campaigns::Open(std::string_view name) {
   ASSIGN_OR_RETURN(const std::int64_t id, kCampaigns.Id(name));
@@ -58,9 +59,12 @@ absl::StatusOr<std::int64_t> Campaigns::Prepare(const Call& call, const v1::Crea
   RETURN_IF_ERROR(CheckClusterable(datasets_, *table, settings.features(), settings.clusters()));
   ChooseTextModel(*table, *settings.mutable_features());
   settings.set_initial_row_count(table->rows());
-  Run run = call.AsRun();
-  ASSIGN_OR_RETURN(const Featurized data, results_.Featurize(table, settings.features(), settings.seed(), run));
-  ASSIGN_OR_RETURN(CampaignModel model, CampaignModel::Create(settings, data, run));
+  const auto build = [&](Run& run) -> absl::StatusOr<CampaignModel> {
+    ASSIGN_OR_RETURN(Featurized fitted, results_.Featurize(table, settings.features(), settings.seed(), run));
+    return CampaignModel::Create(settings, std::move(fitted), run);
+  };
+  ASSIGN_OR_RETURN(CampaignModel model, registry_.heavy_work().Do(call.AsRun(), build));
+  const Featurized data = model.data();
   settings.set_dataset(table->dataset().name());
   if (settings.display_name().empty()) settings.set_display_name(table->dataset().display_name());
   *settings.mutable_treatments() = Treatments(data);

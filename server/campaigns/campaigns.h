@@ -19,7 +19,8 @@ namespace akin {
 class Campaigns {
  public:
   // A campaign that nobody has used for `idle_time` leaves memory, and comes back on demand.
-  Campaigns(Storage& storage, Datasets& datasets, Results& results, std::chrono::milliseconds idle_time);
+  Campaigns(Storage& storage, Datasets& datasets, Results& results, std::chrono::milliseconds idle_time,
+            std::int64_t memory_limit);
 
   void Stop() { registry_.Stop(); }
 

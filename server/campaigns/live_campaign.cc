@@ -52,15 +52,18 @@ absl::Status LiveCampaign::FollowLog() {
   return absl::OkStatus();
 }
 
-absl::Status LiveCampaign::TakeInNewRows(Datasets& datasets, Run& run) {
+absl::Status LiveCampaign::TakeInNewRows(Datasets& datasets, HeavyWork& heavy_work, const Run& outer) {
   const std::lock_guard revising(revision_mutex_);
   const Featurized old = With([](const CampaignState& state) { return state.model.data(); });
   ASSIGN_OR_RETURN(const auto table, datasets.Open(old.table->dataset().name()));
   if (table->dataset().revision() == old.table->dataset().revision()) return absl::OkStatus();
 
-  ASSIGN_OR_RETURN(Featurized data, Refeaturize(table, old.options, old.features, run));
   const v1::Campaign settings = With([](const CampaignState& state) { return state.settings; });
-  ASSIGN_OR_RETURN(CampaignModel model, CampaignModel::Create(settings, std::move(data), run));
+  const auto build = [&](Run& run) -> absl::StatusOr<CampaignModel> {
+    ASSIGN_OR_RETURN(Featurized data, Refeaturize(table, old.options, old.features, run));
+    return CampaignModel::Create(settings, std::move(data), run);
+  };
+  ASSIGN_OR_RETURN(CampaignModel model, heavy_work.Do(outer, build));
   const auto [log, last_id] = With([&](const CampaignState& state) { return std::pair(state.log, stored_id_); });
   RETURN_IF_ERROR(model.Follow(log, last_id));
 

@@ -3,12 +3,12 @@
 #include <absl/functional/function_ref.h>
 #include <absl/status/statusor.h>
 
-#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <mutex>
 
 #include "server/campaigns/campaign_state.h"
+#include "server/common/heavy_work.h"
 #include "server/common/task_queue.h"
 #include "server/datasets/datasets.h"
 #include "storage/database.h"
@@ -35,7 +35,7 @@ class LiveCampaign {
   absl::Status Amend(absl::FunctionRef<absl::Status(CampaignState&)> append);
 
   // Moves to the dataset's latest revision. Annotators go on with the old one meanwhile.
-  absl::Status TakeInNewRows(Datasets& datasets, Run& run);
+  absl::Status TakeInNewRows(Datasets& datasets, HeavyWork& heavy_work, const Run& outer);
 
   // Stores the settings, progress and neighborhoods, if they have changed.
   absl::Status SaveSummary();

@@ -2,10 +2,9 @@
 
 #include <spdlog/spdlog.h>
 
-#include <condition_variable>
-
 #include "server/common/messages.h"
 #include "server/common/names.h"
+#include "server/common/ticker.h"
 #include "server/results/stored_parameters.h"
 
 namespace akin {
@@ -16,8 +15,9 @@ absl::StatusOr<v1::Campaign> CampaignOf(const campaign_store::Record& record) {
   return campaign;
 }
 
-CampaignRegistry::CampaignRegistry(Storage& storage, Datasets& datasets, std::chrono::milliseconds idle_time)
-    : storage_(storage), datasets_(datasets), idle_time_(idle_time) {
+CampaignRegistry::CampaignRegistry(Storage& storage, Datasets& datasets, std::chrono::milliseconds idle_time,
+                                   std::int64_t memory_limit)
+    : storage_(storage), datasets_(datasets), idle_time_(idle_time), heavy_work_(memory_limit) {
   datasets.OnDeleted([this](std::int64_t dataset) {
     for (const auto& campaign : Loaded(kDatasets.Name(dataset))) Forget(campaign->id());
   });
@@ -26,20 +26,13 @@ CampaignRegistry::CampaignRegistry(Storage& storage, Datasets& datasets, std::ch
       revisions_.Add([this, id = campaign->id()] { LoadLatest(id).IgnoreError(); });  // The next call tries again.
     }
   });
-  tender_ = std::jthread([this](const std::stop_token& stop) {
-    std::mutex unshared;
-    std::unique_lock lock(unshared);
-    std::condition_variable_any timer;
-    while (!stop.stop_requested()) {
-      timer.wait_for(lock, stop, std::chrono::seconds(1), [] { return false; });
-      Tend();
-    }
-  });
+  tender_ = StartTicker(std::chrono::seconds(1), [this] { Tend(); });
 }
 
 void CampaignRegistry::Stop() {
-  stopped_ = true;
+  if (stopped_.exchange(true)) return;
   tender_ = {};
+  Tend();
   revisions_.Stop();
   ahead_.Stop();
 }
@@ -62,12 +55,12 @@ std::shared_ptr<LiveCampaign> CampaignRegistry::Find(std::int64_t id) {
 absl::StatusOr<std::shared_ptr<LiveCampaign>> CampaignRegistry::Load(std::int64_t id) {
   if (std::shared_ptr<LiveCampaign> campaign = Find(id)) return campaign;
   RETURN_IF_ERROR(FindRecord(id).status());
-  return LoadOnce(id, [&] { return ReadState(id); });
+  return LoadOnce(id, [&] { return heavy_work_.Do(until_stopped_, [&](Run& run) { return ReadState(id, run); }); });
 }
 
 absl::StatusOr<std::shared_ptr<LiveCampaign>> CampaignRegistry::LoadLatest(std::int64_t id) {
   ASSIGN_OR_RETURN(std::shared_ptr<LiveCampaign> campaign, Load(id));
-  RETURN_IF_ERROR(campaign->TakeInNewRows(datasets_, until_stopped_));
+  RETURN_IF_ERROR(campaign->TakeInNewRows(datasets_, heavy_work_, until_stopped_));
   return campaign;
 }
 
@@ -93,15 +86,15 @@ absl::StatusOr<std::shared_ptr<LiveCampaign>> CampaignRegistry::LoadOnce(
   return slot->campaign = campaign;
 }
 
-absl::StatusOr<CampaignState> CampaignRegistry::ReadState(std::int64_t id) {
+absl::StatusOr<CampaignState> CampaignRegistry::ReadState(std::int64_t id, Run& run) {
   ASSIGN_OR_RETURN(const campaign_store::Record record, FindRecord(id));
   ASSIGN_OR_RETURN(v1::Campaign settings, CampaignOf(record));
   ASSIGN_OR_RETURN(const auto file, storage_.files().Map(record.features_file));
   ASSIGN_OR_RETURN(const auto saved, ParseStored<stored::Parameters>(file->bytes()));
   ASSIGN_OR_RETURN(const auto features, LoadStoredFeatures(saved));
   ASSIGN_OR_RETURN(const auto table, datasets_.Open(settings.dataset()));
-  ASSIGN_OR_RETURN(Featurized data, Refeaturize(table, settings.features(), features, until_stopped_));
-  ASSIGN_OR_RETURN(CampaignModel model, CampaignModel::Create(settings, std::move(data), until_stopped_));
+  ASSIGN_OR_RETURN(Featurized data, Refeaturize(table, settings.features(), features, run));
+  ASSIGN_OR_RETURN(CampaignModel model, CampaignModel::Create(settings, std::move(data), run));
   ASSIGN_OR_RETURN(std::vector<LogEntry> entries,
                    storage_.database().Read([&](Connection& sql) { return campaign_store::ReadEntries(sql, id); }));
   ConstraintLog log(std::move(entries));

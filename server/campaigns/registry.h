@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "server/campaigns/live_campaign.h"
+#include "server/common/heavy_work.h"
 #include "server/common/task_queue.h"
 #include "server/datasets/datasets.h"
 #include "storage/campaign_store.h"
@@ -21,11 +22,15 @@ namespace akin {
 // second, and lets idle ones go. Safe to use from many threads.
 class CampaignRegistry {
  public:
-  CampaignRegistry(Storage& storage, Datasets& datasets, std::chrono::milliseconds idle_time);
+  CampaignRegistry(Storage& storage, Datasets& datasets, std::chrono::milliseconds idle_time,
+                   std::int64_t memory_limit);
   ~CampaignRegistry() { Stop(); }
 
   // Stops loading, and stores the last summaries.
   void Stop();
+
+  // For building campaigns' models. These are not the turns of Results, so that no annotator waits for a map.
+  HeavyWork& heavy_work() { return heavy_work_; }
 
   absl::StatusOr<campaign_store::Record> FindRecord(std::int64_t id);
   // A load goes on even if its caller gives up, so that the next try finds it done.
@@ -51,14 +56,15 @@ class CampaignRegistry {
 
   absl::StatusOr<std::shared_ptr<LiveCampaign>> LoadOnce(std::int64_t id,
                                                          absl::FunctionRef<absl::StatusOr<CampaignState>()> read);
-  absl::StatusOr<CampaignState> ReadState(std::int64_t id);
+  absl::StatusOr<CampaignState> ReadState(std::int64_t id, Run& run);
   void Tend();
 
   Storage& storage_;
   Datasets& datasets_;
   const std::chrono::milliseconds idle_time_;
+  HeavyWork heavy_work_;
   std::atomic<bool> stopped_ = false;
-  Run until_stopped_{[this] { return stopped_.load(); }, nullptr};
+  const Run until_stopped_{[this] { return stopped_.load(); }, nullptr};
   std::mutex mutex_;
   std::map<std::int64_t, std::shared_ptr<Slot>> slots_;
   TaskQueue ahead_{2, TaskQueue::Priority::kInteractive};

@@ -43,7 +43,7 @@ absl::StatusOr<std::shared_ptr<const StoredTable>> ReadNewRows(const StoredTable
 }
 
 absl::StatusOr<std::shared_ptr<const StoredTable>> ReadNewFiles(const StoredTable& like,
-                                                                const std::vector<NewFile>& files) {
+                                                                const std::vector<NewFile>& files, const Run& run) {
   struct Opened {
     Input input;
     std::string decoded;
@@ -54,8 +54,11 @@ absl::StatusOr<std::shared_ptr<const StoredTable>> ReadNewFiles(const StoredTabl
   for (const auto& [part, bytes] : files) {
     RETURN_IF_ERROR(CheckFileOptions(part.options()));
     Opened& file = opened.emplace_back();
-    file.input = {
-        .name = NameOfPart(part, "The input"), .bytes = bytes, .options = part.options(), .schema = &like.dataset()};
+    file.input = {.name = NameOfPart(part, "The input"),
+                  .bytes = bytes,
+                  .options = part.options(),
+                  .schema = &like.dataset(),
+                  .run = run};
     RETURN_IF_ERROR(Decode(file.input, kAlwaysDecompressedBytes, [&](Decoder decode) {
       std::string next;
       RETURN_IF_ERROR(decode(AppendingTo(next)));

@@ -8,6 +8,7 @@
 
 #include "akin/v1/dataset.pb.h"
 #include "server/datasets/stored_table.h"
+#include "server/engine/core/run.h"
 
 namespace akin {
 
@@ -23,6 +24,6 @@ struct NewFile {
 
 // The same for files that are joined side by side.
 absl::StatusOr<std::shared_ptr<const StoredTable>> ReadNewFiles(const StoredTable& like,
-                                                                const std::vector<NewFile>& files);
+                                                                const std::vector<NewFile>& files, const Run& run = {});
 
 }  // namespace akin

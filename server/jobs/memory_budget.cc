@@ -5,6 +5,7 @@
 #include <malloc.h>
 
 #include <algorithm>
+#include <chrono>
 
 #include "server/engine/core/container.h"
 
@@ -19,23 +20,13 @@ absl::Status OutOfMemory(std::string_view cause) {
 
 }  // namespace
 
-bool MemoryBudget::Reservation::Overrun() {
-  constexpr std::chrono::milliseconds kInterval(2);
-  const auto now = std::chrono::steady_clock::now();
-  if (now >= next_look_.load(std::memory_order_relaxed)) {
-    next_look_.store(now + kInterval, std::memory_order_relaxed);
-    if (MemoryInUse() > budget_.usable_) overrun_ = true;
-  }
-  return overrun_;
-}
-
 absl::Status MemoryBudget::Reservation::Explain(const absl::Status& status) const {
-  if (!overrun_) return status;
+  if (!watch_.was_overrun()) return status;
   return OutOfMemory(
       fmt::format("The job was stopped, as the server neared its limit of {} MiB.", budget_.limit_ >> 20));
 }
 
-MemoryBudget::MemoryBudget(std::int64_t limit) : limit_(limit > 0 ? limit : AvailableMemory()) {}
+MemoryBudget::MemoryBudget(std::int64_t limit) : limit_(MemoryLimitOrAll(limit)) {}
 
 absl::Status MemoryBudget::CheckFits(std::int64_t bytes) const {
   if (bytes <= usable_) return absl::OkStatus();

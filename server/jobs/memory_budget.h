@@ -3,13 +3,13 @@
 #include <absl/functional/function_ref.h>
 #include <absl/status/statusor.h>
 
-#include <atomic>
-#include <chrono>
 #include <condition_variable>
 #include <cstdint>
 #include <list>
 #include <memory>
 #include <mutex>
+
+#include "server/common/memory_watch.h"
 
 namespace akin {
 
@@ -19,24 +19,23 @@ class MemoryBudget {
   // A running job's share. Safe to use from many threads.
   class Reservation {
    public:
-    Reservation(MemoryBudget& budget, std::int64_t bytes) : budget_(budget), bytes_(bytes) {}
+    Reservation(MemoryBudget& budget, std::int64_t bytes) : budget_(budget), bytes_(bytes), watch_(budget.usable_) {}
     Reservation(const Reservation&) = delete;
     Reservation& operator=(const Reservation&) = delete;
     ~Reservation() { budget_.Release(bytes_); }
 
     // Estimates can be wrong: true from the moment that the process nears its limit. Cheap enough for inner loops.
-    bool Overrun();
+    bool Overrun() { return watch_.Overrun(); }
     // The error of a job that ended with `status`, which is another if Overrun stopped it.
     absl::Status Explain(const absl::Status& status) const;
 
    private:
     MemoryBudget& budget_;
     const std::int64_t bytes_;
-    std::atomic<bool> overrun_ = false;
-    std::atomic<std::chrono::steady_clock::time_point> next_look_;
+    MemoryWatch watch_;
   };
 
-  // A `limit` of 0 stands for all that the process may have.
+  // As for MemoryLimitOrAll.
   explicit MemoryBudget(std::int64_t limit);
 
   // Returns RESOURCE_EXHAUSTED for a job that could not run even alone.

@@ -83,19 +83,18 @@ absl::Status SendSlices(RowIndex first, RowIndex rows,
   return absl::OkStatus();
 }
 
-absl::StatusOr<Assignments> PlaceRows(const Call& call, const StoredResult& result,
-                                      const std::shared_ptr<const StoredTable>& rows) {
+absl::StatusOr<Assignments> PlaceRows(const StoredResult& result, const std::shared_ptr<const StoredTable>& rows,
+                                      Run& run) {
   const absl::StatusOr<StoredResult::Predictor>& predictor = result.predictor();
   RETURN_IF_ERROR(predictor.status());
-  Run run = call.AsRun();
   ASSIGN_OR_RETURN(const std::shared_ptr<const Points> points, predictor->features->Transform(rows, run));
   return predictor->model->Place(*points, run);
 }
 
 // Reads the bytes that follow the header, by way of files that are never committed.
-absl::StatusOr<std::shared_ptr<const StoredTable>> ReceiveRows(const FileStore& store, const StoredTable& like,
-                                                               const v1::PredictFileHeader& header,
-                                                               Receiver<v1::PredictFileRequest> receive) {
+absl::StatusOr<std::vector<std::shared_ptr<const MappedFile>>> ReceiveFiles(const FileStore& store,
+                                                                            const v1::PredictFileHeader& header,
+                                                                            Receiver<v1::PredictFileRequest> receive) {
   constexpr std::int64_t kMaxBytes = std::int64_t{2} << 30;
   std::vector<std::unique_ptr<FileWriter>> spools(header.parts_size());
   for (std::unique_ptr<FileWriter>& spool : spools) {
@@ -112,12 +111,10 @@ absl::StatusOr<std::shared_ptr<const StoredTable>> ReceiveRows(const FileStore& 
   }
   if (!request.has_end()) return absl::AbortedError("The file was cut short: the stream ended with no end marker.");
   std::vector<std::shared_ptr<const MappedFile>> mappings;
-  std::vector<NewFile> files;
-  for (int part = 0; part < header.parts_size(); ++part) {
-    ASSIGN_OR_RETURN(mappings.emplace_back(), MappedFile::Open(spools[part]->path()));
-    files.push_back({header.parts(part), mappings.back()->bytes()});
+  for (const std::unique_ptr<FileWriter>& spool : spools) {
+    ASSIGN_OR_RETURN(mappings.emplace_back(), MappedFile::Open(spool->path()));
   }
-  return ReadNewFiles(like, files);
+  return mappings;
 }
 
 }  // namespace
@@ -151,7 +148,8 @@ absl::StatusOr<v1::Assignments> Results::Predict(const Call& call, const v1::Pre
   if (request.first_row() < 0) return absl::InvalidArgumentError("first_row cannot be negative.");
   ASSIGN_OR_RETURN(const Slicer slicer, Slicer::Make(*result, request.codes()));
   ASSIGN_OR_RETURN(const auto rows, ReadNewRows(*result->table(), request.rows()));
-  ASSIGN_OR_RETURN(const Assignments placed, PlaceRows(call, *result, rows));
+  Run run = call.AsRun();
+  ASSIGN_OR_RETURN(const Assignments placed, PlaceRows(*result, rows, run));
   ASSIGN_OR_RETURN(v1::Assignments response,
                    slicer.Slice(rows, placed.labels, placed.confidence, {request.first_row(), kRowsInMessage}));
   if (!request.codes() && response.first_row() + response.clusters_size() < rows->rows()) {
@@ -169,8 +167,16 @@ absl::Status Results::PredictFile(const Call& call, Receiver<v1::PredictFileRequ
   }
   ASSIGN_OR_RETURN(const std::shared_ptr<const StoredResult> result, Open(first.header().result()));
   ASSIGN_OR_RETURN(const Slicer slicer, Slicer::Make(*result, first.header().codes()));
-  ASSIGN_OR_RETURN(const auto rows, ReceiveRows(storage_.files(), *result->table(), first.header(), receive));
-  ASSIGN_OR_RETURN(const Assignments placed, PlaceRows(call, *result, rows));
+  ASSIGN_OR_RETURN(const auto received, ReceiveFiles(storage_.files(), first.header(), receive));
+  std::vector<NewFile> files;
+  files.reserve(received.size());
+  for (int part = 0; const auto& file : received) files.push_back({first.header().parts(part++), file->bytes()});
+  std::shared_ptr<const StoredTable> rows;
+  const auto place = [&](Run& run) -> absl::StatusOr<Assignments> {
+    ASSIGN_OR_RETURN(rows, ReadNewFiles(*result->table(), files, run));
+    return PlaceRows(*result, rows, run);
+  };
+  ASSIGN_OR_RETURN(const Assignments placed, file_predictions_.Do(call.AsRun(), place));
   return SendSlices(
       0, rows->rows(), [&](RowRange wanted) { return slicer.Slice(rows, placed.labels, placed.confidence, wanted); },
       send);

@@ -9,6 +9,7 @@
 
 #include "proto/status/macros.h"
 #include "server/results/coded_features.h"
+#include "server/results/stored_result.h"
 
 namespace akin {
 namespace {
@@ -146,6 +147,11 @@ absl::StatusOr<Featurized> Refeaturize(std::shared_ptr<const StoredTable> table,
                                        std::shared_ptr<const Features> features, Run& run) {
   ASSIGN_OR_RETURN(std::shared_ptr<const Points> points, features->Transform(table, run));
   return Featurized{std::move(table), options, std::move(features), std::move(points)};
+}
+
+absl::StatusOr<Featurized> Refeaturize(const StoredResult& result, Run& run) {
+  RETURN_IF_ERROR(result.predictor().status());
+  return Refeaturize(result.table(), result.details().feature_options(), result.predictor()->features, run);
 }
 
 google::protobuf::RepeatedPtrField<v1::ColumnTreatment> Treatments(const Featurized& data) {

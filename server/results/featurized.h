@@ -42,6 +42,9 @@ absl::StatusOr<Featurized> Featurize(Tables& datasets, std::shared_ptr<const Sto
 absl::StatusOr<Featurized> Refeaturize(std::shared_ptr<const StoredTable> table, const v1::FeatureOptions& options,
                                        std::shared_ptr<const Features> features, Run& run);
 
+// The rows of `result`, as the points that it clustered.
+absl::StatusOr<Featurized> Refeaturize(const StoredResult& result, Run& run);
+
 // All but the word vectors and the seed.
 FeatureOptions ToEngine(const v1::FeatureOptions& options);
 

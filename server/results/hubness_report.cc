@@ -49,22 +49,24 @@ absl::StatusOr<v1::HubnessReport> MakeHubnessReport(const Points& points, const 
 }
 
 absl::StatusOr<v1::HubnessReport> Results::ReportHubness(const Call& call, const v1::MeasureHubnessRequest& request) {
-  Run run = call.AsRun();
+  using Report = absl::StatusOr<v1::HubnessReport>;
   if (request.name().starts_with("results/")) {
     if (request.features().ByteSizeLong() > 0) {
       return absl::InvalidArgumentError("A result keeps the features that it was made with. Name its dataset instead.");
     }
     ASSIGN_OR_RETURN(const std::shared_ptr<const StoredResult> result, Open(request.name()));
-    ASSIGN_OR_RETURN(const StoredResult::Predictor predictor, result->predictor());
-    ASSIGN_OR_RETURN(const Featurized data,
-                     Refeaturize(result->table(), result->details().feature_options(), predictor.features, run));
-    return MeasureAndReport(*data.points, request.neighbors(), result->labels(), run);
+    return heavy_work_.Do(call.AsRun(), [&](Run& run) -> Report {
+      ASSIGN_OR_RETURN(const Featurized data, Refeaturize(*result, run));
+      return MeasureAndReport(*data.points, request.neighbors(), result->labels(), run);
+    });
   }
   ASSIGN_OR_RETURN(const std::shared_ptr<const StoredTable> table, datasets_.Open(request.name()));
   RETURN_IF_ERROR(CheckClusterable(datasets_, *table, request.features(), 0));
-  ASSIGN_OR_RETURN(const Featurized data, Featurize(table, request.features(), 0, run));
-  const Labels classes = table->label_column() ? table->ReadClasses(*table->label_column()).codes : Labels();
-  return MeasureAndReport(*data.points, request.neighbors(), classes, run);
+  return heavy_work_.Do(call.AsRun(), [&](Run& run) -> Report {
+    ASSIGN_OR_RETURN(const Featurized data, Featurize(table, request.features(), 0, run));
+    const Labels classes = table->label_column() ? table->ReadClasses(*table->label_column()).codes : Labels();
+    return MeasureAndReport(*data.points, request.neighbors(), classes, run);
+  });
 }
 
 }  // namespace akin

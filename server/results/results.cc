@@ -7,8 +7,27 @@
 #include "server/results/stored_parameters.h"
 
 namespace akin {
+namespace {
 
-Results::Results(Storage& storage, Datasets& datasets) : storage_(storage), datasets_(datasets) {
+// The result of one step of the sweep of `source`.
+absl::StatusOr<std::unique_ptr<ResultDraft>> DraftStep(const FileStore& files, const StoredResult& source, int index,
+                                                       Run& run) {
+  const v1::Result& summary = source.summary();
+  const auto& step = summary.sweep(index);
+  ASSIGN_OR_RETURN(const Featurized data, Refeaturize(source, run));
+  Findings findings{.clustering = {.clusters = step.clusters(), .objective = step.objective()}};
+  ASSIGN_OR_RETURN(findings.clustering.model, LoadModel(source.details().sweep_models(index)));
+  ASSIGN_OR_RETURN(findings.clustering.assignments, findings.clustering.model->Place(*data.points, run));
+  findings.report.set_source(summary.source());
+  findings.report.set_method(summary.method());
+  findings.report.add_notes(fmt::format("The sweep of {} at k = {}.", summary.name(), step.clusters()));
+  return ResultDraft::Make(files, data, findings, run);
+}
+
+}  // namespace
+
+Results::Results(Storage& storage, Datasets& datasets, std::int64_t memory_limit)
+    : storage_(storage), datasets_(datasets), heavy_work_(memory_limit), file_predictions_(memory_limit) {
   datasets.OnDeleted([this](std::int64_t) { FreeDeleted().IgnoreError(); });
 }
 
@@ -19,27 +38,18 @@ absl::StatusOr<result_store::Record> Results::Find(std::int64_t id) {
 }
 
 absl::StatusOr<std::shared_ptr<const StoredResult>> Results::Open(std::string_view name) {
-  constexpr size_t kMaxRecent = 32;
   ASSIGN_OR_RETURN(const std::int64_t id, kResults.Id(name));
   ASSIGN_OR_RETURN(const bool exists,
                    storage_.database().Read([&](Connection& sql) { return result_store::Exists(sql, id); }));
   if (!exists) return kResults.NotFound(id);
-  {
-    const std::lock_guard lock(mutex_);
-    if (const auto found = std::ranges::find(recent_, id, &StoredResult::id); found != recent_.end()) {
-      std::rotate(found, found + 1, recent_.end());
-      return recent_.back();
-    }
-  }
+  if (std::shared_ptr<const StoredResult> kept = recent_.Find(id)) return kept;
   ASSIGN_OR_RETURN(const result_store::Record record, Find(id));
   auto result = StoredResult::Open(storage_.files(), datasets_, record);
   if (!result.ok()) {
     RETURN_IF_ERROR(Find(id).status());  // A file that went with its result is not damaged.
     return result;
   }
-  const std::lock_guard lock(mutex_);
-  recent_.push_back(*result);
-  if (recent_.size() > kMaxRecent) recent_.pop_front();
+  recent_.Keep(id, *result);
   return result;
 }
 
@@ -70,9 +80,7 @@ absl::StatusOr<Featurized> Results::Featurize(std::shared_ptr<const StoredTable>
 
 absl::Status Results::FreeDeleted() {
   RETURN_IF_ERROR(storage_.database().Read([&](Connection& sql) {
-    const std::lock_guard lock(mutex_);
-    std::erase_if(recent_,
-                  [&](const auto& result) { return !result_store::Exists(sql, result->id()).value_or(false); });
+    recent_.ForgetIf([&](std::int64_t id) { return !result_store::Exists(sql, id).value_or(false); });
     return absl::OkStatus();
   }));
   return storage_.RemoveUnownedFiles();
@@ -132,18 +140,10 @@ absl::StatusOr<v1::Result> Results::Derive(const Call& call, const v1::DeriveRes
   ASSIGN_OR_RETURN(std::shared_ptr<const StoredResult> derived, OpenByKey(key));
   if (derived != nullptr) return derived->summary();
 
-  Run run = call.AsRun();
-  ASSIGN_OR_RETURN(const StoredResult::Predictor predictor, source->predictor());
-  ASSIGN_OR_RETURN(const Featurized data,
-                   Refeaturize(source->table(), source->details().feature_options(), predictor.features, run));
-  Findings findings{.clustering = {.clusters = step->clusters(), .objective = step->objective()}};
-  ASSIGN_OR_RETURN(findings.clustering.model,
-                   LoadModel(source->details().sweep_models(static_cast<int>(step - sweep.begin()))));
-  ASSIGN_OR_RETURN(findings.clustering.assignments, findings.clustering.model->Place(*data.points, run));
-  findings.report.set_source(summary.source());
-  findings.report.set_method(summary.method());
-  findings.report.add_notes(fmt::format("The sweep of {}.", key));
-  ASSIGN_OR_RETURN(const auto draft, ResultDraft::Make(storage_.files(), data, findings, run));
+  const auto place = [&](Run& run) {
+    return DraftStep(storage_.files(), *source, static_cast<int>(step - sweep.begin()), run);
+  };
+  ASSIGN_OR_RETURN(const std::unique_ptr<ResultDraft> draft, heavy_work_.Do(call.AsRun(), place));
   ASSIGN_OR_RETURN(derived, Store(*draft, source->parents(), key));
   return derived->summary();
 }

@@ -2,14 +2,15 @@
 
 #include <absl/status/statusor.h>
 
-#include <deque>
+#include <cstdint>
 #include <memory>
-#include <mutex>
 #include <string_view>
 
 #include "akin/v1/result.pb.h"
 #include "server/common/call.h"
+#include "server/common/heavy_work.h"
 #include "server/common/messages.h"
+#include "server/common/recently_used.h"
 #include "server/datasets/datasets.h"
 #include "server/results/draft.h"
 #include "server/results/stored_result.h"
@@ -20,7 +21,7 @@ namespace akin {
 // The logic of ResultService. Safe to use from many threads.
 class Results {
  public:
-  Results(Storage& storage, Datasets& datasets);
+  Results(Storage& storage, Datasets& datasets, std::int64_t memory_limit);
 
   // Cheap for a result that was opened lately.
   absl::StatusOr<std::shared_ptr<const StoredResult>> Open(std::string_view name);
@@ -33,6 +34,8 @@ class Results {
   // Featurize, with the datasets and results that are stored here.
   absl::StatusOr<Featurized> Featurize(std::shared_ptr<const StoredTable> table, const v1::FeatureOptions& options,
                                        std::uint64_t seed, Run& run);
+  // For layouts, hubness reports and derived results.
+  HeavyWork& heavy_work() { return heavy_work_; }
   // Frees the memory and files of deleted results. Call it after a deletion has committed.
   absl::Status FreeDeleted();
 
@@ -54,8 +57,9 @@ class Results {
 
   Storage& storage_;
   Datasets& datasets_;
-  std::mutex mutex_;
-  std::deque<std::shared_ptr<const StoredResult>> recent_;  // The last used comes last.
+  HeavyWork heavy_work_;
+  HeavyWork file_predictions_;  // Apart, so that they do not wait for a report.
+  RecentlyUsed<std::int64_t, StoredResult> recent_{32};
 };
 
 }  // namespace akin

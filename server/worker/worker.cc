@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <thread>
 
-#include "server/engine/core/container.h"
+#include "server/common/memory_watch.h"
 #include "server/worker/follower.h"
 #include "server/worker/leased_job.h"
 #include "server/worker/shard_method.h"
@@ -71,7 +71,7 @@ absl::Status RunWorker(const WorkerOptions& options, World* world, const std::st
   };
   ASSIGN_OR_RETURN(ServerLink server, ServerLink::Connect(options.server, options.connection, stop));
   const FileStore scratch(folder);
-  const std::int64_t memory_limit = options.memory_limit > 0 ? options.memory_limit : AvailableMemory();
+  const std::int64_t memory_limit = MemoryLimitOrAll(options.memory_limit);
   MemoryBudget memory(memory_limit);
   const bool follows = world != nullptr && world->rank() > 0;
   const std::string name = follows ? fmt::format("{} (rank {})", options.name, world->rank()) : options.name;

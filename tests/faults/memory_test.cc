@@ -1,7 +1,9 @@
 #include <future>
+#include <latch>
 #include <vector>
 
 #include "client/matrices.h"
+#include "server/common/heavy_work.h"
 #include "server/engine/core/container.h"
 #include "server/jobs/memory_budget.h"
 #include "tests/server/api/served_test.h"
@@ -48,6 +50,47 @@ TEST_F(MemoryBudgetTest, JobThatOutgrowsTheLimitIsStopped) {
   const std::vector<char> more_than_estimated(110 * kMiB, 1);
   EXPECT_TRUE(job->Overrun());
   EXPECT_THAT(job->Explain(absl::CancelledError()), FailsWith(absl::StatusCode::kResourceExhausted, "limit"));
+}
+
+TEST(HeavyWorkTest, WorkWaitsForATurnUnlessItIsGivenUp) {
+  HeavyWork heavy(0);
+  std::latch started(HeavyWork::kTurns);
+  std::latch released(1);
+  std::vector<std::jthread> holders(HeavyWork::kTurns);
+  for (std::jthread& holder : holders) {
+    holder = std::jthread([&] {
+      Must(heavy.Do({}, [&](akin::Run&) {
+        started.count_down();
+        released.wait();
+        return absl::OkStatus();
+      }));
+    });
+  }
+  started.wait();
+  const auto seven = [](akin::Run&) -> absl::StatusOr<int> { return 7; };
+  auto waiting = std::async(std::launch::async, [&] { return heavy.Do({}, seven); });
+  EXPECT_THAT(heavy.Do({[] { return true; }, nullptr}, seven), FailsWith(absl::StatusCode::kCancelled, ""));
+  EXPECT_EQ(waiting.wait_for(std::chrono::seconds(0)), std::future_status::timeout);
+  released.count_down();
+  EXPECT_EQ(Must(waiting.get()), 7);
+}
+
+class NoMemoryTest : public ServedTest {
+ protected:
+  NoMemoryTest() : ServedTest({"--memory-limit", "1MiB"}) {}
+};
+
+TEST_F(NoMemoryTest, CampaignsLayoutsAndHubnessReportsAreStopped) {
+  const auto stopped = FailsWith(absl::StatusCode::kResourceExhausted, "limit of 1 MiB");
+  v1::Campaign campaign;
+  campaign.set_dataset(UploadGroups());
+  EXPECT_THAT(client_.campaigns().Create(campaign), stopped);
+  v1::StreamLayoutRequest layout;
+  layout.set_source(campaign.dataset());
+  EXPECT_THAT(client_.results().Layout(layout), stopped);
+  v1::MeasureHubnessRequest hubness;
+  hubness.set_name(campaign.dataset());
+  EXPECT_THAT(client_.results().Hubness(hubness), stopped);
 }
 
 class MemoryLimitTest : public ServedTest {

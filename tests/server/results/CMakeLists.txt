@@ -1,1 +1,1 @@
-akin_test(results akin_results)
+akin_test(results akin_campaigns akin_results)
