@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "server/api/open_call.h"
+#include "server/common/ticker.h"
 
 namespace akin {
 namespace {
@@ -26,7 +27,8 @@ Gate::Gate(const Tokens& tokens, const Catalog& catalog, Meters* meters, GateOpt
       catalog_(catalog),
       meters_(meters),
       options_(options),
-      administrator_(TokenlessAdministrator()) {}
+      administrator_(TokenlessAdministrator()),
+      watchdog_(StartTicker(options.stall_time / 10, [this] { EndStalledTransfers(); })) {}
 
 Gate::Load Gate::load() const {
   const std::lock_guard lock(mutex_);
@@ -89,6 +91,15 @@ void Gate::Count(const OpenCall& call, int change) {
 
 void Gate::EndRevokedStreams() {
   EndCalls([](const OpenCall& call) { return call.shape().is_stream ? call.who().Check() : absl::OkStatus(); });
+}
+
+void Gate::EndStalledTransfers() {
+  // UNAVAILABLE, so that a client that was only suspended resumes.
+  const absl::Status stalled = absl::UnavailableError(
+      fmt::format("The server waited {} seconds for the caller to send or take a message. Repeat the call.",
+                  std::chrono::duration<double>(options_.stall_time).count()));
+  const auto too_early = std::chrono::steady_clock::now() - options_.stall_time;
+  EndCalls([&](const OpenCall& call) { return call.awaits_caller_since() < too_early ? stalled : absl::OkStatus(); });
 }
 
 void Gate::Close() {

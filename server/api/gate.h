@@ -8,6 +8,7 @@
 #include <condition_variable>
 #include <memory>
 #include <mutex>
+#include <thread>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -24,8 +25,10 @@ class OpenCall;
 
 struct GateOptions {
   // Otherwise a call with no token is the administrator's, as it always is on the data directory's socket.
-  bool require_tokens = false;
-  int max_streams = 4096;
+  bool require_tokens;
+  int max_streams;
+  // A transfer that waits this long for its caller is ended.
+  std::chrono::milliseconds stall_time;
 };
 
 // What every call passes through: it knows who calls, and which calls are open. Safe to use from many threads.
@@ -66,6 +69,7 @@ class Gate {
  private:
   // Ends each call for which `cause` returns an error, with that error.
   void EndCalls(absl::FunctionRef<absl::Status(const OpenCall&)> cause);
+  void EndStalledTransfers();
   void Count(const OpenCall& call, int change);
 
   const Tokens& tokens_;
@@ -80,6 +84,7 @@ class Gate {
   std::unordered_set<const OpenCall*> open_;
   Load load_;
   std::unordered_map<const Caller*, int> calls_of_annotators_;
+  std::jthread watchdog_;
 };
 
 }  // namespace akin

@@ -139,6 +139,13 @@ void OpenCall::Wake() {
   start_ = std::chrono::steady_clock::now();
 }
 
+bool OpenCall::AwaitCaller(absl::FunctionRef<bool()> transfer) {
+  awaits_caller_since_ = std::chrono::steady_clock::now();
+  const bool done = transfer();
+  awaits_caller_since_ = std::chrono::steady_clock::time_point::max();
+  return done;
+}
+
 void CancelWithStatus(grpc_call* call, const absl::Status& status) {
   grpc_call_cancel_with_status(call, static_cast<grpc_status_code>(status.code()),
                                std::string(status.message()).c_str(), nullptr);

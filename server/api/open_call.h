@@ -55,6 +55,11 @@ class OpenCall : public Call {
   void Wake();
   bool is_idle() const { return idle_; }
 
+  // Returns the outcome of a transfer's blocking read or write, which the gate ends if it takes too long.
+  bool AwaitCaller(absl::FunctionRef<bool()> transfer);
+  // The end of time, unless AwaitCaller is under way.
+  std::chrono::steady_clock::time_point awaits_caller_since() const { return awaits_caller_since_; }
+
  private:
   absl::Status Enter();
   absl::Status Try(absl::FunctionRef<absl::Status()> logic);
@@ -71,6 +76,8 @@ class OpenCall : public Call {
   std::string resource_;
   bool asks_for_questions_ = false;
   std::atomic<bool> idle_ = false;
+  std::atomic<std::chrono::steady_clock::time_point> awaits_caller_since_ =
+      std::chrono::steady_clock::time_point::max();
 };
 
 // Ends a call from any thread. Unlike with TryCancel, the caller learns why.

@@ -32,8 +32,9 @@ absl::Status Respond(OpenCall& call, Outcome outcome, Response* response) {
 
 template <typename Response, typename Stream>
 auto WritingTo(OpenCall& call, Stream* stream) {
-  const auto write = [stream](const Response& response) {
-    return stream->Write(response) ? absl::OkStatus() : absl::CancelledError("The caller has gone.");
+  const auto write = [&call, stream](const Response& response) {
+    const bool written = call.AwaitCaller([&] { return stream->Write(response); });
+    return written ? absl::OkStatus() : absl::CancelledError("The caller has gone.");
   };
   return [&call, write](const Response& response) -> absl::Status {
     RETURN_IF_ERROR(call.Refusal());
@@ -46,7 +47,9 @@ auto WritingTo(OpenCall& call, Stream* stream) {
 
 template <typename Request, typename Stream>
 auto ReadingFrom(OpenCall& call, Stream* stream) {
-  return [&call, stream](Request& request) { return stream->Read(&request) && call.Admit(request).ok(); };
+  return [&call, stream](Request& request) {
+    return call.AwaitCaller([&] { return stream->Read(&request); }) && call.Admit(request).ok();
+  };
 }
 
 }  // namespace serving

@@ -120,7 +120,7 @@ struct Server::Parts {
   const Catalog catalog = CatalogOf(datasets, results, campaigns);
   Tokens tokens{storage->database(), catalog};
   std::unique_ptr<Meters> meters = options.metrics_listen.empty() ? nullptr : std::make_unique<Meters>();
-  Gate gate{tokens, catalog, meters.get(), {RequiresTokens(options), options.max_streams}};
+  Gate gate{tokens, catalog, meters.get(), {RequiresTokens(options), options.max_streams, options.stall_time}};
   TaskQueue stream_workers{kMaxStreamThreads, TaskQueue::Priority::kInteractive};
   std::array<std::unique_ptr<grpc::Service>, 8> services = {
       MakeDatasetService(gate, datasets),

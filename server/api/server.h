@@ -30,11 +30,13 @@ struct ServerOptions {
 
   int concurrent_jobs = 2;
   int max_queued_jobs = 1000;
-  // For jobs, in bytes. 0 means the container's limit, or else the machine's memory.
+  // In bytes. 0 means the container's limit, or else the machine's memory.
   std::int64_t memory_limit = 0;
   // How long a silent worker keeps its job.
   std::chrono::milliseconds lease_time = std::chrono::seconds(30);
   int max_streams = 4096;
+  // How long an upload or a download may wait for its caller to send or take one message.
+  std::chrono::milliseconds stall_time = std::chrono::minutes(10);
   std::chrono::milliseconds campaign_idle_time = std::chrono::minutes(30);
 
   // How long a stopping server goes on serving, so that balancers can notice its health.
