@@ -8,6 +8,7 @@
 #include <string>
 
 #include "proto/status/macros.h"
+#include "server/common/messages.h"
 #include "server/common/names.h"
 #include "server/common/pages.h"
 #include "server/common/timestamps.h"
@@ -19,11 +20,7 @@
 namespace akin {
 namespace {
 
-v1::Dataset DatasetOf(const RevisionRecord& record) {
-  v1::Dataset dataset;
-  dataset.ParseFromString(record.message);
-  return dataset;
-}
+absl::StatusOr<v1::Dataset> DatasetOf(const RevisionRecord& record) { return ParseStored<v1::Dataset>(record.message); }
 
 absl::StatusOr<v1::Dataset> ReadDataset(Connection& sql, std::int64_t id, std::int64_t revision) {
   ASSIGN_OR_RETURN(const std::optional<RevisionRecord> record, FindRevision(sql, id, revision));
@@ -101,7 +98,9 @@ absl::StatusOr<v1::Dataset> Datasets::UploadDataset(const Call& call, const Uplo
 absl::StatusOr<std::optional<v1::Dataset>> Datasets::OutcomeOf(std::string_view request_id) {
   ASSIGN_OR_RETURN(const std::optional<RevisionRecord> record,
                    storage_.database().Read([&](Connection& sql) { return FindRevisionByRequest(sql, request_id); }));
-  return record ? std::optional(DatasetOf(*record)) : std::nullopt;
+  if (!record) return std::nullopt;
+  ASSIGN_OR_RETURN(std::optional<v1::Dataset> dataset, DatasetOf(*record));
+  return dataset;
 }
 
 absl::StatusOr<v1::Dataset> Datasets::Store(const Call& call, const v1::UploadHeader& header,
@@ -112,11 +111,18 @@ absl::StatusOr<v1::Dataset> Datasets::Store(const Call& call, const v1::UploadHe
   }
   ASSIGN_OR_RETURN(const ImportedRows rows,
                    ImportRows(header, parts, base ? &base->dataset() : nullptr, storage_.files(), call.AsRun()));
+  std::unique_lock<std::mutex> appending;
+  if (base && base->id_column()) {
+    appending = std::unique_lock(append_mutexes_[*kDatasets.Id(header.append_to()) % append_mutexes_.size()]);
+    ASSIGN_OR_RETURN(const std::shared_ptr<const StoredTable> latest, Open(header.append_to()));
+    RETURN_IF_ERROR(CheckIdsAreNew(*latest, rows));
+  }
   RETURN_IF_ERROR(call.Check());
   ASSIGN_OR_RETURN(v1::Dataset dataset, Commit(header, rows));
   ASSIGN_OR_RETURN(const std::int64_t id, kDatasets.Id(dataset.name()));
   // Opening it now spares its first user the checksum of what was just written.
   Load({id, dataset.revision()}, /*verify=*/false).IgnoreError();
+  appending = {};
   for (size_t i = 0; base && i < on_appended_.size(); ++i) on_appended_[i](id);
   return dataset;
 }
@@ -191,9 +197,11 @@ std::shared_ptr<const StoredTable> Datasets::Nearest(RevisionKey key) {
 }
 
 absl::StatusOr<std::shared_ptr<const StoredTable>> Datasets::Load(RevisionKey key, bool verify) {
-  constexpr size_t kRecentTables = 8;
   std::shared_ptr<const StoredTable> table = Nearest(key);
-  if (table && table->dataset().revision() == key.second) return table;
+  if (table && table->dataset().revision() == key.second) {
+    recent_.Find(key);  // Counts as a use.
+    return table;
+  }
   const auto dataset = std::make_shared<v1::Dataset>();
   std::vector<SegmentRecord> records;
   RETURN_IF_ERROR(storage_.database().Read([&](Connection& sql) -> absl::Status {
@@ -213,8 +221,7 @@ absl::StatusOr<std::shared_ptr<const StoredTable>> Datasets::Load(RevisionKey ke
   const std::scoped_lock lock(mutex_);
   std::erase_if(open_, [](const auto& entry) { return entry.second.expired(); });
   open_[key] = table;
-  if (recent_.size() == kRecentTables) recent_.erase(recent_.begin());
-  recent_.emplace_back(key, table);
+  recent_.Keep(key, table);
   return table;
 }
 
@@ -236,7 +243,7 @@ absl::StatusOr<v1::ListDatasetsResponse> Datasets::List(const v1::ListDatasetsRe
         response.set_next_page_token(page.TokenAt(last));
         return response;
       }
-      *response.add_datasets() = DatasetOf(*next);
+      ASSIGN_OR_RETURN(*response.add_datasets(), DatasetOf(*next));
       last = next->dataset;
     }
   });
@@ -250,10 +257,7 @@ absl::Status Datasets::Delete(const v1::DeleteDatasetRequest& request) {
     return sql.changes() > 0 ? absl::OkStatus() : kDatasets.NotFound(id);
   }));
   for (const auto& listener : on_deleted_) listener(id);
-  {
-    const std::scoped_lock lock(mutex_);
-    std::erase_if(recent_, [&](const auto& entry) { return entry.first.first == id; });
-  }
+  recent_.ForgetIf([&](RevisionKey key) { return key.first == id; });
   return storage_.RemoveUnownedFiles();
 }
 

@@ -2,6 +2,7 @@
 
 #include <absl/status/statusor.h>
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -15,6 +16,7 @@
 
 #include "akin/v1/dataset.pb.h"
 #include "server/common/call.h"
+#include "server/common/recently_used.h"
 #include "server/datasets/stored_table.h"
 #include "server/datasets/tables.h"
 #include "storage/storage.h"
@@ -66,9 +68,11 @@ class Datasets final : public Tables {
   std::vector<std::function<void(std::int64_t)>> on_deleted_;
   std::vector<std::function<void(std::int64_t)>> on_appended_;
 
+  // By a dataset's id. Held from checking the ids of appended rows until they are stored.
+  std::array<std::mutex, 16> append_mutexes_;
   std::mutex mutex_;
   std::map<RevisionKey, std::weak_ptr<const StoredTable>> open_;
-  std::vector<std::pair<RevisionKey, std::shared_ptr<const StoredTable>>> recent_;  // Keeps the last few open.
+  RecentlyUsed<RevisionKey, StoredTable> recent_{8};  // Keeps them open.
 };
 
 }  // namespace akin

@@ -11,14 +11,37 @@
 #include "server/datasets/column_choices.h"
 #include "server/datasets/columns/limits.h"
 #include "server/datasets/columns/text.h"
+#include "server/datasets/row_ids.h"
 #include "server/datasets/schema_match.h"
-#include "server/datasets/stored_table.h"
 
 namespace akin {
 namespace {
 
 bool IsMatrixSource(const RecordSource* source) {
   return source->outline().typed && source->outline().columns.back().width() != 1;
+}
+
+absl::StatusOr<std::vector<Segment>> MapSegments(const ImportedRows& rows) {
+  std::vector<Segment> segments;
+  for (const std::unique_ptr<FileWriter>& file : rows.segments) {
+    ASSIGN_OR_RETURN(const auto mapping, MappedFile::Open(file->path()));
+    segments.emplace_back(mapping->bytes(), mapping, 0);
+  }
+  return segments;
+}
+
+// Such as "sales.csv line 12". It reads the source again up to there.
+absl::StatusOr<std::string> PlaceOfRow(const RecordSource& source, RowIndex row) {
+  std::string place;
+  const Chunk records = source.outline().records;
+  for (Chunk chunk{records.begin, records.begin}; row >= 0 && chunk.end < records.end;) {
+    chunk = source.ChunkAt(chunk.end);
+    RETURN_IF_ERROR(source.Read(chunk, [&](std::span<const Field> fields, std::int64_t position) {
+      if (!fields.empty() && row-- == 0) place = source.Place(position);
+      return absl::OkStatus();
+    }));
+  }
+  return place;
 }
 
 absl::Status CheckSameCells(const StoredTable& table, int left, int right) {
@@ -136,11 +159,7 @@ class Importer {
 
   // Parts are joined by position, so an id column that two of them have must be the same in both.
   absl::Status CheckIdsAgree(std::span<const std::vector<ColumnDraft>> drafts) const {
-    std::vector<Segment> segments;
-    for (const std::unique_ptr<FileWriter>& file : rows_.segments) {
-      ASSIGN_OR_RETURN(const auto mapping, MappedFile::Open(file->path()));
-      segments.emplace_back(mapping->bytes(), mapping, 0);
-    }
+    ASSIGN_OR_RETURN(const std::vector<Segment> segments, MapSegments(rows_));
     const StoredTable table(std::make_shared<v1::Dataset>(rows_.description), counts_.front().rows, segments);
     std::map<std::string_view, int> ids;
     for (int column = 0; const std::vector<ColumnDraft>& part : drafts) {
@@ -207,7 +226,28 @@ absl::StatusOr<ImportedRows> ImportRows(const v1::UploadHeader& header, std::spa
   }
   Importer importer(parts, sources, files);
   RETURN_IF_ERROR(schema != nullptr ? importer.ReadUnder(*schema) : importer.ReadAsNew(header));
-  return importer.Finish();
+  ASSIGN_OR_RETURN(ImportedRows rows, importer.Finish());
+  rows.sources = std::move(owned);
+  return rows;
+}
+
+absl::Status CheckIdsAreNew(const StoredTable& stored, const ImportedRows& rows) {
+  if (!stored.id_column()) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const std::vector<Segment> segments, MapSegments(rows));
+  const std::optional<RepeatedId> repeat =
+      FindRepeatedId(stored, StoredTable(stored.shared_dataset(), rows.description.row_count(), segments));
+  if (!repeat) return absl::OkStatus();
+  const auto has_ids = [&](const Segment& segment) {
+    return std::ranges::count(segment.columns(), *stored.id_column()) > 0;
+  };
+  const RecordSource& source = *rows.sources[std::ranges::find_if(segments, has_ids) - segments.begin()];
+  ASSIGN_OR_RETURN(const std::string place, PlaceOfRow(source, repeat->row));
+  ASSIGN_OR_RETURN(const std::string other,
+                   repeat->other_is_stored ? fmt::format("row {} of {}", repeat->other_row, stored.dataset().name())
+                                           : PlaceOfRow(source, repeat->other_row));
+  return absl::InvalidArgumentError(fmt::format(
+      "{}, column {}: {} is already the id of {}. Nothing was appended. Give each new row an id of its own, or none.",
+      place, Quoted(stored.columns()[*stored.id_column()].name), Quoted(repeat->id), other));
 }
 
 }  // namespace akin

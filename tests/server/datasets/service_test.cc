@@ -89,6 +89,38 @@ TEST_F(Service, AppendingMakesARevisionAndKeepsTheOld) {
   EXPECT_THAT(datasets->Open("datasets/1", 4), FailsWith(kNotFound, "no revision 4"));
 }
 
+TEST_F(Service, AnAppendThatRepeatsAnIdIsRefusedWithItsLine) {
+  Must(Upload(kPeople));
+  const std::string named = std::string(kAppend) + " parts { file_name: 'more.csv' }";
+  EXPECT_THAT(Upload("id,height,city\nc,1,Oslo\n,,\nb,1,Oslo\na,1,Oslo\n", named),
+              FailsWith(kInvalid, R"(more.csv line 4, column "id": "b" is already the id of row 1 of datasets/1.)"));
+  std::string large = "id,height,city\n";
+  for (int line = 2; line < 100'000; ++line) large += fmt::format("p{},1.25,Oslo\n", line);
+  EXPECT_THAT(Upload(large + "p7,1,Oslo\n", named),
+              FailsWith(kInvalid, R"(line 100000, column "id": "p7" is already the id of more.csv line 7.)"));
+  EXPECT_EQ(StoredFiles().size(), 1);
+
+  Must(Upload(large, named));
+  EXPECT_THAT(Upload("id,height,city\np99999,1,Oslo\n", named), FailsWith(kInvalid, "row 99999 of datasets/1"));
+  for (int round = 0; round < 2; ++round) Must(Upload("id,height,city\n,1,Oslo\n,2,Rome\n", named));
+}
+
+TEST_F(Service, IdsThatRepeatAlreadyMayRepeatInAnAppend) {
+  Must(Upload("customer,x\na,1.5\na,2.5\nb,3.5\n", "columns { name: 'customer' role: COLUMN_ROLE_ID }"));
+  EXPECT_EQ(Must(Upload("customer,x\nb,4.5\n", kAppend)).row_count(), 4);
+}
+
+TEST_F(Service, OfAppendsOfOneIdAtTheSameTimeOneArrives) {
+  Must(Upload(kPeople));
+  {
+    std::vector<std::jthread> threads(8);
+    for (std::jthread& thread : threads) {
+      thread = std::jthread([this] { Upload("id,height,city\nc,1,Oslo\n", kAppend).IgnoreError(); });
+    }
+  }
+  EXPECT_THAT(Strings(*Must(datasets->Open("datasets/1")), "id"), ElementsAre("a", "b", "c"));
+}
+
 TEST_F(Service, AppendsAtTheSameTimeAllArrive) {
   Must(Upload("x\n0.5\n"));
   {
