@@ -4,19 +4,18 @@
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
-#include <condition_variable>
 #include <utility>
 #include <vector>
+
+#include "server/common/ticker.h"
 
 namespace akin {
 
 LeaseTable::LeaseTable(Database& database, Jobs& jobs, std::chrono::milliseconds lease_time)
-    : database_(database), jobs_(jobs), lease_time_(lease_time), watchdog_([this](const std::stop_token& stop) {
-        std::mutex mutex;
-        std::unique_lock lock(mutex);
-        std::condition_variable_any never;
-        while (!never.wait_for(lock, stop, lease_time_ / 10, [&] { return stop.stop_requested(); })) Expire();
-      }) {}
+    : database_(database),
+      jobs_(jobs),
+      lease_time_(lease_time),
+      watchdog_(StartTicker(lease_time / 10, [this] { Expire(); })) {}
 
 absl::Status LeaseTable::Resume() {
   ASSIGN_OR_RETURN(const bool any, database_.Read(lease_store::Any));
@@ -34,7 +33,7 @@ absl::StatusOr<LeaseTable::Handle> LeaseTable::Grant(const std::shared_ptr<LiveJ
   lease_store::Record record{fmt::format("leases/{:016x}{:016x}", random(), random()), live->id(), job.worker()};
   const absl::Status stored = database_.Write([&](Connection& sql) { return lease_store::Insert(sql, record); });
   if (!stored.ok()) {
-    jobs_.PutBack(live);
+    jobs_.PutBack(*live);
     return absl::UnavailableError(fmt::format("Cannot store a lease: {}", std::string(stored.message())));
   }
   spdlog::info("{} is leased to {}", job.name(), job.worker());
@@ -79,7 +78,7 @@ absl::Status LeaseTable::Release(const Lease& lease) {
   // Should this fail, the job's next lease replaces the row.
   database_.Write([&](Connection& sql) { return lease_store::Delete(sql, lease.record.name); }).IgnoreError();
   spdlog::info("{} is back from {}", lease.job.name(), lease.record.worker);
-  jobs_.PutBack(lease.live);
+  jobs_.PutBack(*lease.live);
   return absl::OkStatus();
 }
 
@@ -89,7 +88,7 @@ absl::Status LeaseTable::Forfeit(const Lease& lease, std::string_view cause) {
   spdlog::warn("{} has lost its worker {}, which {}", lease.job.name(), lease.record.worker, cause);
   const auto lost = database_.Write([&](Connection& sql) { return lease_store::MarkLost(sql, lease.record); });
   if (!lost.ok() || lost->size() < kMaxLostWorkers) {
-    jobs_.PutBack(lease.live);
+    jobs_.PutBack(*lease.live);
     return absl::OkStatus();
   }
   jobs_.Conclude(*lease.live, lease.job,

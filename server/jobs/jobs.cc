@@ -56,7 +56,7 @@ absl::Status Jobs::Resume(const std::function<void(const std::shared_ptr<LiveJob
     const std::shared_ptr<LiveJob> live = MakeLive(record.id, job);
     if (record.unfinished_starts < kMaxUnfinishedStarts) {
       if (claim) claim(live);
-      Enqueue(live);
+      Enqueue(*live);
     } else {
       const absl::Status cause = absl::AbortedError(
           "The server died twice while running this job, perhaps for lack of memory. Create it anew to try again.");
@@ -104,7 +104,7 @@ absl::StatusOr<v1::Job> Jobs::Create(const v1::CreateJobRequest& request) {
       [&](Connection& sql) { return job_store::Insert(sql, dataset, request.request_id(), job->SerializeAsString()); });
   if (!id.ok()) return absl::IsFailedPrecondition(id.status()) ? kDatasets.NotFound(dataset) : id.status();
   job->set_name(kJobs.Name(*id));
-  Enqueue(MakeLive(*id, *job));
+  Enqueue(*MakeLive(*id, *job));
   return job;
 }
 
@@ -206,9 +206,9 @@ std::shared_ptr<LiveJob> Jobs::Take(const std::string& worker, std::chrono::seco
   return nullptr;
 }
 
-void Jobs::PutBack(std::shared_ptr<LiveJob> live) {
-  live->Requeue();
-  Enqueue(std::move(live));
+void Jobs::PutBack(LiveJob& live) {
+  live.Requeue();
+  Enqueue(live);
 }
 
 std::shared_ptr<LiveJob> Jobs::FindLive(std::int64_t id) {
@@ -222,17 +222,20 @@ std::shared_ptr<LiveJob> Jobs::MakeLive(std::int64_t id, v1::Job job) {
   return live_[id] = std::make_shared<LiveJob>(id, std::move(job));
 }
 
-void Jobs::Enqueue(std::shared_ptr<LiveJob> live) {
+void Jobs::Enqueue(const LiveJob& live) {
   {
     const std::lock_guard lock(mutex_);
     ++arrivals_;
   }
   arrived_.notify_all();
   if (options_.concurrent_jobs == 0) return;
-  queue_.Add([this, live = std::move(live)] {
-    Work(*live);
+  // By its id, so that a job that is cancelled while it waits leaves memory at once.
+  queue_.Add([this, id = live.id()] {
+    const std::shared_ptr<LiveJob> waiting = FindLive(id);
+    if (waiting == nullptr) return;
+    Work(*waiting);
     // A run may save a last checkpoint after its job was cancelled.
-    if (!stopped_ && live->ended()) storage_.checkpoints().Remove(live->id());
+    if (!stopped_ && waiting->ended()) storage_.checkpoints().Remove(id);
   });
 }
 

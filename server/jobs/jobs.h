@@ -74,7 +74,7 @@ class Jobs {
   std::shared_ptr<LiveJob> Take(const std::string& worker, std::chrono::seconds wait,
                                 absl::FunctionRef<bool(LiveJob&)> accepts);
   // Queues a job that was taken, in its old place.
-  void PutBack(std::shared_ptr<LiveJob> live);
+  void PutBack(LiveJob& live);
   // Stores how a run has ended, unless the job has ended first. `job` is as it started.
   void Conclude(LiveJob& live, const v1::Job& job, absl::StatusOr<JobOutcome> outcome);
 
@@ -86,7 +86,7 @@ class Jobs {
   std::shared_ptr<LiveJob> FindLive(std::int64_t id);
   std::shared_ptr<LiveJob> MakeLive(std::int64_t id, v1::Job job);
   bool HasWorkers() const;
-  void Enqueue(std::shared_ptr<LiveJob> live);
+  void Enqueue(const LiveJob& live);
   void Work(LiveJob& live);
   // Stores the job's last state, with its result, unless another has been stored first.
   absl::Status Finish(LiveJob& live, v1::Job job, ResultDraft* result);
