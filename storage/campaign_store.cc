@@ -1,5 +1,8 @@
 #include "storage/campaign_store.h"
 
+#include <algorithm>
+#include <iterator>
+
 #include "storage/storage.h"
 
 namespace akin::campaign_store {
@@ -74,12 +77,24 @@ absl::StatusOr<std::int64_t> CountEntries(Connection& sql, std::int64_t campaign
   return sql.Integer("SELECT max(id) FROM constraints WHERE campaign = ?", {campaign});
 }
 
+absl::StatusOr<MemberChanges> CompareMembers(Connection& sql, std::int64_t campaign, std::vector<Member> members) {
+  ASSIGN_OR_RETURN(const std::vector<Member> stored, ListMembers(sql, campaign, 0, /*limit=*/-1));
+  std::ranges::sort(members);
+  MemberChanges changes;
+  std::ranges::set_difference(stored, members, std::back_inserter(changes.removed));
+  std::ranges::set_difference(members, stored, std::back_inserter(changes.added));
+  return changes;
+}
+
 absl::Status SaveSummary(Connection& sql, std::int64_t campaign, std::string_view message, std::int64_t entries,
-                         std::span<const Member> members) {
+                         const MemberChanges& changes) {
   RETURN_IF_ERROR(sql.Execute("UPDATE campaigns SET message = ?, summarized_entries = ? WHERE id = ?",
                               {Blob{message}, entries, campaign}));
-  RETURN_IF_ERROR(sql.Execute("DELETE FROM neighborhoods WHERE campaign = ?", {campaign}));
-  for (const Member& member : members) {
+  for (const Member& member : changes.removed) {
+    RETURN_IF_ERROR(sql.Execute("DELETE FROM neighborhoods WHERE campaign = ? AND cluster = ? AND row = ?",
+                                {campaign, member.cluster, member.row}));
+  }
+  for (const Member& member : changes.added) {
     RETURN_IF_ERROR(sql.Execute("INSERT INTO neighborhoods (campaign, cluster, row) VALUES (?, ?, ?)",
                                 {campaign, member.cluster, member.row}));
   }

@@ -2,6 +2,7 @@
 
 #include <absl/status/statusor.h>
 
+#include <compare>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -38,6 +39,13 @@ struct Entry {
 struct Member {
   int cluster = 0;
   std::int64_t row = 0;
+
+  auto operator<=>(const Member&) const = default;
+};
+
+struct MemberChanges {
+  std::vector<Member> removed;
+  std::vector<Member> added;
 };
 
 // A name for whichever cluster holds `row`.
@@ -60,9 +68,11 @@ absl::Status AppendEntries(Connection& sql, std::int64_t campaign, std::span<con
 absl::StatusOr<std::vector<Entry>> ReadEntries(Connection& sql, std::int64_t campaign);
 absl::StatusOr<std::int64_t> CountEntries(Connection& sql, std::int64_t campaign);
 
-// Replaces the message and the neighborhoods with those that follow from the first `entries` entries.
+// What turns the stored neighborhoods into `members`.
+absl::StatusOr<MemberChanges> CompareMembers(Connection& sql, std::int64_t campaign, std::vector<Member> members);
+// Stores the message and the neighborhoods that follow from the first `entries` entries.
 absl::Status SaveSummary(Connection& sql, std::int64_t campaign, std::string_view message, std::int64_t entries,
-                         std::span<const Member> members);
+                         const MemberChanges& changes);
 // By cluster, then by row.
 absl::StatusOr<std::vector<Member>> ListMembers(Connection& sql, std::int64_t campaign, std::int64_t offset, int limit);
 

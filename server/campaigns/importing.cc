@@ -65,11 +65,12 @@ absl::StatusOr<v1::ImportConstraintsResponse> ImportConstraints(LiveCampaign& ca
 
   v1::ImportConstraintsResponse response;
   RETURN_IF_ERROR(campaign.Amend([&](CampaignState& state) -> absl::Status {
+    // Even a repeat stores names.
+    for (const v1::LabelledRow& row : request.labelled_rows()) RETURN_IF_ERROR(CheckRow(state, row.row()));
     if (author.IsRepeating(state.log)) {
       response.set_constraint_count(std::ssize(state.log.MadeBy(author.name, author.request_id)));
       return absl::OkStatus();
     }
-    for (const v1::LabelledRow& row : request.labelled_rows()) RETURN_IF_ERROR(CheckRow(state, row.row()));
     for (const v1::Answer& pair : pairs) RETURN_IF_ERROR(CheckAnswer(state, pair));
     const std::int64_t before = state.log.size();
     for (const v1::Answer& pair : pairs) author.Say(state, pair.left(), pair.right(), pair.verdict());

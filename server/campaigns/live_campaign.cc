@@ -103,8 +103,12 @@ absl::Status LiveCampaign::StoreSummary(bool even_if_unchanged) {
   for (const Neighborhood& neighborhood : neighborhoods) {
     for (const RowIndex row : neighborhood.rows) members.push_back({neighborhood.cluster, row});
   }
+  // All answers wait while this one writes, so the comparison is made before.
+  ASSIGN_OR_RETURN(const campaign_store::MemberChanges changes, database_.Read([&](Connection& sql) {
+    return campaign_store::CompareMembers(sql, id_, std::move(members));
+  }));
   RETURN_IF_ERROR(database_.Write([&](Connection& sql) {
-    return campaign_store::SaveSummary(sql, id_, campaign.SerializeAsString(), last_id, members);
+    return campaign_store::SaveSummary(sql, id_, campaign.SerializeAsString(), last_id, changes);
   }));
   summarized_ = current;
   return absl::OkStatus();

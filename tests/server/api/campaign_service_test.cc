@@ -243,6 +243,37 @@ TEST_F(CampaignServiceTest, LabelledRowsBecomeNamedNeighborhoodsAcrossImports) {
   EXPECT_EQ(Must(campaigns_.Get(name_)).progress().answer_count(), 0);
 }
 
+TEST_F(CampaignServiceTest, RepeatedImportCannotNameARowThatDoesNotExist) {
+  Start();
+  v1::ImportConstraintsRequest request;
+  request.set_campaign(name_);
+  request.set_request_id("reused");
+  *request.add_pairs() = Truth({0, 1});
+  Must(campaigns_.Import(request));
+  v1::LabelledRow& labelled = *request.add_labelled_rows();
+  labelled.set_row(int64_t{1} << 40);
+  labelled.set_label("far");
+  EXPECT_THAT(campaigns_.Import(request), FailsWith(StatusCode::kInvalidArgument, "There is no row"));
+  EXPECT_FALSE(Together(0, 1));
+}
+
+TEST_F(CampaignServiceTest, StoredNeighborhoodsLoseTheRowsOfAnUndoneAnswer) {
+  Start();
+  const auto placed_rows = [&] {
+    std::multiset<int64_t> rows;
+    for (const v1::Neighborhood& one : Must(campaigns_.Neighborhoods(name_))) {
+      rows.insert(one.rows().begin(), one.rows().end());
+    }
+    return rows;
+  };
+  Say("a", 0, 4, v1::VERDICT_SAME);
+  Say("a", 0, 8, v1::VERDICT_SAME);
+  EXPECT_THAT(placed_rows(), testing::ElementsAre(0, 4, 8));
+  Must(As("a").Undo());
+  Say("a", 0, 12, v1::VERDICT_SAME);
+  EXPECT_THAT(placed_rows(), testing::ElementsAre(0, 4, 12));
+}
+
 TEST_F(CampaignServiceTest, ScatteredPairsHoldAndDoNotSpoilTheClustering) {
   for (const int clusters : {0, kGroups}) {
     settings_.set_clusters(clusters);
