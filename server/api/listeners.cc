@@ -9,6 +9,7 @@
 
 #include <algorithm>
 
+#include "server/api/http/authority.h"
 #include "server/api/http/tls_context.h"
 #include "server/api/open_call.h"
 
@@ -74,11 +75,7 @@ absl::Status CheckListenAddress(std::string_view flag, const std::string& addres
 }
 
 bool IsBeyondLoopback(const std::string& address) {
-  const std::string host = HostOf(address);
-  in_addr parsed{};
-  const bool is_loopback = host == "localhost" || host == "[::1]" ||
-                           (inet_pton(AF_INET, host.c_str(), &parsed) == 1 && host.starts_with("127."));
-  return !address.empty() && !is_loopback;
+  return !address.empty() && !http::NamesLoopback(http::SplitAuthority(address).host);
 }
 
 std::string WithPort(const std::string& address, int port) { return fmt::format("{}:{}", HostOf(address), port); }
@@ -114,11 +111,9 @@ absl::StatusOr<std::unique_ptr<http::Listener>> ServeMetricsPage(const std::stri
     if (request.path != "/metrics") return http::ErrorResponse(absl::NotFoundError("This port has only /metrics."));
     return {.content_type = "text/plain; version=0.0.4; charset=utf-8", .body = report()};
   };
-  std::string host = HostOf(address);
-  const int port = std::stoi(address.substr(host.size() + 1));
-  if (host.starts_with('[')) host = host.substr(1, host.size() - 2);
+  const auto [host, port] = http::SplitAuthority(address);
   ASSIGN_OR_RETURN(http::TlsContext plain, http::LoadTlsContext({}));
-  auto listener = http::Listener::Start(host, port, std::move(plain), /*drain_time=*/{}, respond);
+  auto listener = http::Listener::Start(host, std::stoi(port), std::move(plain), /*drain_time=*/{}, respond);
   if (!listener.ok()) return CannotListen("--metrics-listen", address);
   return listener;
 }
