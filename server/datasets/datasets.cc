@@ -56,6 +56,18 @@ void AddRevision(const v1::Dataset& added, v1::Dataset& dataset) {
   }
 }
 
+// Linux allows a process some 65,000 mappings, which a long stream of small appends would use up. So those are copied.
+void AddSegment(const std::shared_ptr<const MappedFile>& file, RowIndex first_row, std::vector<Segment>& segments) {
+  constexpr size_t kAlwaysMapped = 64;
+  constexpr size_t kMostCopiedBytes = 256 << 10;
+  if (segments.size() < kAlwaysMapped || file->bytes().size() > kMostCopiedBytes) {
+    segments.emplace_back(file->bytes(), file, first_row);
+  } else {
+    const auto copy = std::make_shared<const std::string>(file->bytes());
+    segments.emplace_back(*copy, copy, first_row);
+  }
+}
+
 absl::Status CheckUnused(Connection& sql, std::int64_t id) {
   ASSIGN_OR_RETURN(const DatasetUsers users, CountDatasetUsers(sql, id));
   std::string list;
@@ -214,7 +226,7 @@ absl::StatusOr<std::shared_ptr<const StoredTable>> Datasets::Load(RevisionKey ke
     const auto file = storage_.files().Map(record.file, verify);
     if (!file.ok()) RETURN_IF_ERROR(Resolve(dataset->name(), 0).status());  // Deleted just now, rather than lost.
     RETURN_IF_ERROR(file.status());
-    segments.emplace_back((*file)->bytes(), *file, record.first_row);
+    AddSegment(*file, record.first_row, segments);
   }
   table = std::make_shared<const StoredTable>(dataset, dataset->row_count(), std::move(segments));
 

@@ -121,6 +121,21 @@ TEST_F(Service, OfAppendsOfOneIdAtTheSameTimeOneArrives) {
   EXPECT_THAT(Strings(*Must(datasets->Open("datasets/1")), "id"), ElementsAre("a", "b", "c"));
 }
 
+TEST_F(Service, SmallAppendsDoNotUseUpTheProcessMappings) {
+  const auto mappings = [&] {
+    std::ifstream maps("/proc/self/maps");
+    int count = 0;
+    for (std::string line; std::getline(maps, line);)
+      count += line.find((directory.path() / "files").string()) != line.npos ? 1 : 0;
+    return count;
+  };
+  std::vector<double> expected = {0.5};
+  Must(Upload("x\n0.5\n"));
+  while (expected.size() < 100) Must(Upload(fmt::format("x\n{}\n", expected.emplace_back(expected.size())), kAppend));
+  EXPECT_THAT(mappings(), testing::AllOf(testing::Gt(0), testing::Le(64)));
+  EXPECT_EQ(Numbers(*Must(datasets->Open("datasets/1")), "x"), expected);
+}
+
 TEST_F(Service, AppendsAtTheSameTimeAllArrive) {
   Must(Upload("x\n0.5\n"));
   {
