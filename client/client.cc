@@ -51,6 +51,10 @@ std::string_view TlsAdvice(const TlsOptions& tls) {
 }  // namespace
 
 absl::StatusOr<Client> Client::Connect(const std::string& address, const ConnectionOptions& options) {
+  if (address.starts_with("http://") || address.starts_with("https://")) {
+    return absl::InvalidArgumentError(
+        fmt::format("{} is a web address. Give the HOST:PORT of gRPC, whose port is 7450 by default.", address));
+  }
   KeepGrpcUntilExit();
   ASSIGN_OR_RETURN(auto channel, internal::MakeChannel(address, options, ChannelArgumentsFor(address)));
   if (!BecomesReady(*channel)) {

@@ -1,20 +1,16 @@
 #include "client/private_server.h"
 
-#include <absl/cleanup/cleanup.h>
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <spawn.h>
 #include <sys/file.h>
 #include <sys/socket.h>
 #include <sys/un.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
-#include <csignal>
 #include <fstream>
-#include <thread>
 
+#include "client/spawn.h"
 #include "proto/status/macros.h"
 
 namespace akin::client {
@@ -27,34 +23,12 @@ constexpr const char* kStartLock = "start.lock";
 // Held by the server that owns the directory.
 constexpr const char* kServerLock = "server.lock";
 
-// Starts the server in a session of its own, so that Ctrl-C spares it, with no descriptor of this process but `ready`.
 absl::StatusOr<pid_t> SpawnServer(const std::filesystem::path& program, const std::filesystem::path& data_dir,
-                                  const std::filesystem::path& log, const Descriptor& ready) {
-  posix_spawn_file_actions_t files;
-  posix_spawnattr_t attributes;
-  posix_spawn_file_actions_init(&files);
-  posix_spawnattr_init(&attributes);
-  const absl::Cleanup destroy = [&] {
-    posix_spawn_file_actions_destroy(&files);
-    posix_spawnattr_destroy(&attributes);
-  };
-  posix_spawn_file_actions_adddup2(&files, ready.number(), 3);
-  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, log.c_str(), O_WRONLY | O_CREAT | O_APPEND, 0600);
-  posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
-  posix_spawn_file_actions_addclosefrom_np(&files, 4);
-  sigset_t none;
-  sigemptyset(&none);
-  posix_spawnattr_setsigmask(&attributes, &none);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
-
-  std::array<const char*, 7> command = {program.c_str(), "--data-dir", data_dir.c_str(),
-                                        "--private",     "--ready-fd", "3"};
-  pid_t pid = 0;
-  errno = posix_spawn(&pid, program.c_str(), &files, &attributes, const_cast<char**>(command.data()), environ);
-  if (errno != 0) return SystemError("start " + program.string());
-  std::thread([pid] { waitpid(pid, nullptr, 0); }).detach();
-  return pid;
+                                  const std::filesystem::path& log_path, const Descriptor& ready) {
+  ASSIGN_OR_RETURN(const Descriptor nothing, Descriptor::Open("/dev/null", O_RDONLY));
+  ASSIGN_OR_RETURN(const Descriptor log, Descriptor::Open(log_path, O_WRONLY | O_CREAT | O_APPEND));
+  return SpawnDetached({program, "--data-dir", data_dir, "--private", "--ready-fd", "3"},
+                       {nothing.number(), log.number(), log.number(), ready.number()});
 }
 
 std::string ReadFirstLine(const Descriptor& pipe) {
@@ -67,8 +41,7 @@ std::string ReadFirstLine(const Descriptor& pipe) {
 
 absl::StatusOr<std::unique_ptr<PrivateServer>> PrivateServer::Attach(const std::filesystem::path& data_dir,
                                                                      const std::filesystem::path& program) {
-  // Appending nothing and taking the parent drops a final slash.
-  const std::filesystem::path directory = (std::filesystem::absolute(data_dir) / "").parent_path();
+  const std::filesystem::path directory = std::filesystem::absolute(data_dir);
   std::unique_ptr<PrivateServer> server(new PrivateServer(directory, program));
   RETURN_IF_ERROR(MakePrivateDirectory(directory));
   ASSIGN_OR_RETURN(server->directory_, Descriptor::Open(directory, O_PATH | O_DIRECTORY));

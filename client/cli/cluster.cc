@@ -1,4 +1,5 @@
 #include "client/cli/cluster_plot.h"
+#include "client/cli/constraint_file.h"
 #include "client/cli/data_flags.h"
 #include "client/cli/json.h"
 #include "client/cli/output.h"
@@ -36,7 +37,8 @@ struct ClusterFlags {
       return SetOption(text.substr(0, equals), text.substr(equals + 1));
     });
     command.Text("--init CENTERS", "A file whose rows are the starting centers", init);
-    command.Text("--constraints PAIRS", "A file with the columns left, right and verdict, or a campaign", constraints);
+    command.Text("--constraints PAIRS", "A file of left, right (or left_id, right_id) and verdict, or a campaign",
+                 constraints);
     command.Text("--update RESULT", "Continue from a result of deep, after rows were appended", update);
     command.Once("--max-iterations N", "The most passes over the rows",
                  [this](const std::string& text) { return SetOption("max_iterations", text); });
@@ -62,9 +64,8 @@ absl::StatusOr<v1::Job> RunJob(const ClusterFlags& flags, Session& session) {
     ASSIGN_OR_RETURN((*wanted.mutable_options())["initial_centers"], ResolveDataset(session, flags.init));
   }
   if (!flags.constraints.empty()) {
-    const bool campaign = FileFlags{.path = flags.constraints}.Names("campaigns");
     ASSIGN_OR_RETURN((*wanted.mutable_options())["constraints"],
-                     campaign ? flags.constraints : ResolveDataset(session, flags.constraints));
+                     ResolveConstraints(session, flags.constraints, wanted.dataset()));
     if (wanted.method().empty()) wanted.set_method("guided");
   }
   if (!flags.update.empty()) {
@@ -73,9 +74,9 @@ absl::StatusOr<v1::Job> RunJob(const ClusterFlags& flags, Session& session) {
   }
   ASSIGN_OR_RETURN(const v1::Job queued, session.uninterruptible().jobs().Create(wanted));
   session.AddTemporary(queued.name());
-  ASSIGN_OR_RETURN(v1::Job job, WatchJob(session, queued.name()));
+  ASSIGN_OR_RETURN(v1::Job job, session.Watch(queued.name()));
   if (flags.keep) {
-    for (const std::string& name : {job.name(), job.dataset(), job.features().word_vectors()}) session.Keep(name);
+    RETURN_IF_ERROR(session.Keep({job.name(), job.dataset(), job.features().word_vectors()}));
     Notice(fmt::format("Kept {}, {} and {}.", job.dataset(), job.name(), job.result()));
   }
   return job;

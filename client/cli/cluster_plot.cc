@@ -1,7 +1,5 @@
 #include "client/cli/cluster_plot.h"
 
-#include <absl/strings/match.h>
-
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -106,11 +104,8 @@ void PlotFlag::Declare(const Command& command) {
 }
 
 absl::Status PlotFlag::Check(const std::vector<client::File>& inputs, const OutFlags& out) const {
-  if (path.empty()) return absl::OkStatus();
-  if (!absl::EndsWithIgnoreCase(path, ".svg") || path == out.path) {
-    return absl::InvalidArgumentError("--plot needs a file of its own, whose name ends in .svg.");
-  }
-  return CheckWritable(path, inputs);
+  if (!path.empty() && path == out.path) return absl::InvalidArgumentError("--plot and --out need a file each.");
+  return CheckPlotWritable(path, inputs);
 }
 
 absl::Status PlotFlag::Draw(Session& session, const v1::Result& result) const {

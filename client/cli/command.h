@@ -81,8 +81,12 @@ void AddAskCommand(const Command& akin);
 void AddPredictCommand(const Command& akin);
 void AddHubnessCommand(const Command& akin);
 void AddSimulateCommand(const Command& akin);
-void AddResourceCommands(const Command& akin);
+void AddMethodCommands(const Command& akin);
+void AddDatasetCommands(const Command& datasets);
+void AddJobCommands(const Command& jobs);
+void AddResultCommands(const Command& results);
 void AddCampaignCommands(const Command& campaigns);
+void AddCampaignLogCommands(const Command& campaigns);
 void AddTokenCommands(const Command& tokens);
 void AddBackupCommand(const Command& akin);
 

@@ -25,11 +25,8 @@ Entry ToEntry(const v1::Row& row) {
 // Finds the dataset's row that an entry means.
 class RowFinder {
  public:
-  RowFinder(Session& session, const v1::Dataset& dataset) : session_(session), dataset_(dataset.name()) {
-    for (const v1::Column& column : dataset.columns()) {
-      if (column.role() == v1::COLUMN_ROLE_ID) id_column_ = column.name();
-    }
-  }
+  RowFinder(Session& session, const v1::Dataset& dataset)
+      : session_(session), dataset_(dataset.name()), id_column_(ColumnWithRole(dataset, v1::COLUMN_ROLE_ID).name()) {}
 
   const std::string& id_column() const { return id_column_; }
 
@@ -37,6 +34,9 @@ class RowFinder {
   absl::StatusOr<int64_t> Find(const Entry& entry, const std::string& number_column, const std::string& id_column) {
     if (!id_column_.empty() && entry.contains(id_column)) return FindId(entry.at(id_column));
     if (entry.contains(number_column)) return ParseCount(entry.at(number_column));
+    if (entry.contains(id_column)) {
+      return absl::InvalidArgumentError("it names a row by id, but the data has no id column. Choose one with --id.");
+    }
     return absl::InvalidArgumentError(fmt::format("it has no \"{}\".", number_column));
   }
 
@@ -81,20 +81,20 @@ absl::Status AddPair(const Entry& entry, RowFinder& finder, v1::ImportConstraint
 
 absl::Status AddLabelledRow(const Entry& entry, const std::string& label, RowFinder& finder,
                             v1::ImportConstraintsRequest& request) {
-  ASSIGN_OR_RETURN(const int64_t row, finder.Find(entry, "row", finder.id_column()));
+  // An export gives the row that holds a cluster's name as `left`.
+  ASSIGN_OR_RETURN(const int64_t row, entry.contains("left") ? finder.Find(entry, "left", "left_id")
+                                                             : finder.Find(entry, "row", finder.id_column()));
   v1::LabelledRow& labelled = *request.add_labelled_rows();
   labelled.set_row(row);
   labelled.set_label(label);
   return absl::OkStatus();
 }
 
-}  // namespace
-
-absl::Status ReadConstraintFile(Session& session, const FileFlags& file, const std::string& label_column,
-                                const std::string& dataset, v1::ImportConstraintsRequest& request,
-                                v1::ImportConstraintsRequest& rulings) {
+// `source` is what the user calls `table`.
+absl::Status ReadEntries(Session& session, const std::string& source, const v1::Dataset& table,
+                         const std::string& label_column, const std::string& dataset,
+                         v1::ImportConstraintsRequest& request, v1::ImportConstraintsRequest& rulings) {
   ASSIGN_OR_RETURN(const v1::Dataset target, session.datasets().Get(dataset));
-  ASSIGN_OR_RETURN(const v1::Dataset table, session.Upload(file.Files()));
   RowFinder finder(session, target);
   v1::ListRowsRequest all;
   all.set_parent(table.name());
@@ -116,15 +116,59 @@ absl::Status ReadConstraintFile(Session& session, const FileFlags& file, const s
     }
     if (!absl::IsInvalidArgument(status)) return status;
     return absl::InvalidArgumentError(
-        fmt::format("{}, entry {}: {}", file.path, row.index() + 1, std::string(status.message())));
+        fmt::format("{}, entry {}: {}", source, row.index() + 1, std::string(status.message())));
   }));
-  if (left_out == table.row_count()) {
-    return absl::InvalidArgumentError(
-        fmt::format("{} has nothing to import. It needs the columns left, right and verdict, or row and {}.", file.path,
-                    label_column));
-  }
-  if (left_out > 0) Notice(fmt::format("Left out {} with no label or verdict that holds.", Counted(left_out, "line")));
+  if (left_out > 0 && left_out < table.row_count())
+    Notice(fmt::format("Left out {} with no label or verdict that holds.", Counted(left_out, "line")));
   return absl::OkStatus();
+}
+
+void AddRecords(const v1::ImportConstraintsRequest& request, const std::string& source, v1::Rows& rows) {
+  for (const v1::Answer& pair : request.pairs()) {
+    v1::Record& record = *rows.add_records();
+    record.add_values()->set_number(static_cast<double>(pair.left()));
+    record.add_values()->set_number(static_cast<double>(pair.right()));
+    record.add_values()->set_text(EnumWord(pair.verdict()));
+    record.add_values()->set_text(source);
+  }
+}
+
+}  // namespace
+
+absl::Status ReadConstraintFile(Session& session, const FileFlags& file, const std::string& label_column,
+                                const std::string& dataset, v1::ImportConstraintsRequest& request,
+                                v1::ImportConstraintsRequest& rulings) {
+  ASSIGN_OR_RETURN(const v1::Dataset table, session.Upload(file.Files()));
+  RETURN_IF_ERROR(ReadEntries(session, file.path, table, label_column, dataset, request, rulings));
+  if (request.pairs_size() + request.labelled_rows_size() + rulings.pairs_size() > 0) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      fmt::format("{} has nothing to import. It needs the columns left, right and verdict, or row and {}.", file.path,
+                  label_column));
+}
+
+absl::StatusOr<std::string> ResolveConstraints(Session& session, const std::string& source,
+                                               const std::string& dataset) {
+  if (FileFlags{.path = source}.Names("campaigns")) return source;
+  ASSIGN_OR_RETURN(std::string name, ResolveDataset(session, source));
+  ASSIGN_OR_RETURN(const v1::Dataset table, session.datasets().Get(name));
+  const auto holds_ids = [](const v1::Column& column) {
+    return column.name() == "left_id" || column.name() == "right_id";
+  };
+  if (std::ranges::none_of(table.columns(), holds_ids)) return name;
+
+  v1::ImportConstraintsRequest answers;
+  v1::ImportConstraintsRequest rulings;
+  RETURN_IF_ERROR(ReadEntries(session, source, table, /*label_column=*/"", dataset, answers, rulings));
+  v1::Rows rows;
+  for (const char* column : {"left", "right", "verdict", "source"}) rows.add_column_names(column);
+  AddRecords(answers, "import", rows);
+  AddRecords(rulings, "ruling", rows);
+  if (rows.records().empty()) {
+    return absl::InvalidArgumentError(source + " has no pair whose verdict is same or different.");
+  }
+  ASSIGN_OR_RETURN(const v1::Dataset numbered,
+                   session.UploadParts({client::FromRecords(std::move(rows))}, {.display_name = table.display_name()}));
+  return numbered.name();
 }
 
 }  // namespace akin::cli

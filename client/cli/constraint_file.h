@@ -12,4 +12,8 @@ absl::Status ReadConstraintFile(Session& session, const FileFlags& file, const s
                                 const std::string& dataset, v1::ImportConstraintsRequest& request,
                                 v1::ImportConstraintsRequest& rulings);
 
+// The option `constraints` of a job on `dataset`, for a campaign, a dataset or a file of pairs. A job reads no ids,
+// so pairs that have them are stored again by row number, as a temporary dataset.
+absl::StatusOr<std::string> ResolveConstraints(Session& session, const std::string& source, const std::string& dataset);
+
 }  // namespace akin::cli

@@ -127,9 +127,13 @@ absl::StatusOr<v1::Campaign> NewCampaignFlags::Create(Session& session) const {
   ProgressBar bar;
   bar.Show("Preparing the questions");
   ASSIGN_OR_RETURN(v1::Campaign created, session.campaigns().Create(wanted));
-  session.Keep(wanted.dataset());
-  session.Keep(wanted.features().word_vectors());
+  RETURN_IF_ERROR(session.Keep({wanted.dataset(), wanted.features().word_vectors()}));
   return created;
+}
+
+const v1::Column& ColumnWithRole(const v1::Dataset& dataset, v1::ColumnRole role) {
+  const auto found = std::ranges::find(dataset.columns(), role, &v1::Column::role);
+  return found == dataset.columns().end() ? v1::Column::default_instance() : *found;
 }
 
 absl::StatusOr<std::string> ResolveDataset(Session& session, const std::string& source, v1::FileFormat format) {

@@ -53,6 +53,9 @@ struct NewCampaignFlags {
   absl::StatusOr<v1::Campaign> Create(Session& session) const;
 };
 
+// The first such column, or one with no name.
+const v1::Column& ColumnWithRole(const v1::Dataset& dataset, v1::ColumnRole role);
+
 // `source` if that is "datasets/ID", or else the name of a temporary dataset of that file.
 absl::StatusOr<std::string> ResolveDataset(Session& session, const std::string& source, v1::FileFormat format = {});
 

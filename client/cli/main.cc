@@ -21,7 +21,11 @@ void DeclareCommands(const Command& akin) {
   AddPredictCommand(akin);
   AddHubnessCommand(akin);
   AddSimulateCommand(akin);
-  AddResourceCommands(akin);
+  AddMethodCommands(akin);
+  AddDatasetCommands(akin.Family("datasets", "Upload, append to, list and delete stored tables"));
+  AddJobCommands(akin.Family("jobs", "List, watch, cancel and delete jobs"));
+  AddResultCommands(akin.Family("results", "Read and export stored clusterings"));
+  AddCampaignCommands(akin.Family("campaigns", "Run a campaign of questions as its owner"));
   AddTokenCommands(akin.Family("tokens", "Make, list and revoke the tokens that callers show"));
   AddBackupCommand(akin);
 }

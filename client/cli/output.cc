@@ -78,6 +78,11 @@ absl::Status CheckWritable(const std::string& path, const std::vector<client::Fi
   return absl::OkStatus();
 }
 
+absl::Status CheckPlotWritable(const std::string& path, const std::vector<client::File>& inputs) {
+  if (path.empty() || Extension(path) == ".svg") return CheckWritable(path, inputs);
+  return absl::InvalidArgumentError("--plot needs a file whose name ends in .svg.");
+}
+
 absl::Status WriteFile(const std::string& path, const std::function<absl::Status(const Sink&)>& produce) {
   if (path == "-") return WriteStandardOutput(produce);
   if (IsSpecial(path)) {
@@ -95,12 +100,13 @@ absl::Status WriteFile(const std::string& path, const std::function<absl::Status
   return absl::OkStatus();
 }
 
-void OutFlags::Declare(const Command& command, bool optional_columns) {
+void OutFlags::Declare(const Command& command, Extras extras) {
   const Command group = command.Under("Output");
   group.Text("--out FILE", "Write a .csv or .jsonl file; - is standard output", path);
   group.Field("--out-format csv|jsonl", "The format, if the file's name does not say", request, "format");
+  if (extras == Extras::kNone) return;
   group.Field("--with-codes", "Add each row's code, memberships and reconstruction error", request, "codes");
-  if (!optional_columns) return;
+  if (extras == Extras::kCodes) return;
   group.Field("--with-columns", "Add the dataset's own columns", request, "original_columns");
   group.Field("--with-silhouette", "Add each row's silhouette", request, "silhouettes");
 }

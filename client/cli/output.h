@@ -15,6 +15,9 @@ using Sink = std::function<absl::Status(std::string_view)>;
 // Fails unless `path` can be written and is none of `inputs`, so that no work is wasted. It leaves no trace.
 absl::Status CheckWritable(const std::string& path, const std::vector<client::File>& inputs);
 
+// The same for the picture of --plot.
+absl::Status CheckPlotWritable(const std::string& path, const std::vector<client::File>& inputs);
+
 // Replaces the file with what `produce` writes, or on any failure leaves it as it was. "-" is standard output.
 absl::Status WriteFile(const std::string& path, const std::function<absl::Status(const Sink&)>& produce);
 
@@ -23,8 +26,10 @@ struct OutFlags {
   std::string path;
   v1::ExportResultRequest request;
 
-  // With `optional_columns`, also --with-columns and --with-silhouette.
-  void Declare(const Command& command, bool optional_columns = true);
+  // Which of the --with-... flags a command has.
+  enum class Extras { kNone, kCodes, kAll };
+
+  void Declare(const Command& command, Extras extras = Extras::kAll);
   absl::Status Check(const std::vector<client::File>& inputs = {}) const;
   v1::ExportFormat Format() const;
   // Does nothing without a path.

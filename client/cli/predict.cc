@@ -16,8 +16,8 @@ struct PredictFlags {
   OutFlags out{.path = "-"};
 
   void Declare(const Command& command) {
-    command.Text("RESULT", "results/ID, from `cluster --keep` or `campaigns snapshot`", result);
-    out.Declare(command, /*optional_columns=*/false);
+    command.Text("RESULT", "results/ID, as from `cluster --keep`, or campaigns/ID for its clusters so far", result);
+    out.Declare(command, OutFlags::Extras::kCodes);
     file.Declare(command);
   }
 };
@@ -34,31 +34,44 @@ std::vector<float> CodeValues(const v1::Codes& codes, int row) {
   return values;
 }
 
-absl::Status WritePredictions(const v1::Assignments& rows, const std::map<int, std::string>& names, bool jsonl,
-                              const Sink& sink) {
-  const bool has_ids = !rows.ids().empty();
-  const std::vector<std::string> code_columns = CodeColumns(rows.codes().code_size(), rows.codes().membership_count());
-  std::string text = jsonl ? ""
-                           : fmt::format("row,{}cluster,{}confidence{}{}\n", has_ids ? "id," : "",
-                                         names.empty() ? "" : "cluster_name,", code_columns.empty() ? "" : ",",
-                                         fmt::join(code_columns, ","));
-  const auto add = [&](std::string_view key, const std::string& value) {
-    text += jsonl ? fmt::format(", \"{}\": {}", key, value) : "," + value;
-  };
+// The columns of the dataset's own export, where an id column gives way to those that Akin adds.
+std::vector<std::string> PredictedColumns(const v1::Dataset& dataset, const v1::Assignments& rows, bool named) {
+  std::vector<std::string> columns = {"row", "cluster"};
+  if (named) columns.emplace_back("cluster_name");
+  columns.emplace_back("confidence");
+  std::ranges::move(CodeColumns(rows.codes().code_size(), rows.codes().membership_count()),
+                    std::back_inserter(columns));
+  if (rows.ids().empty()) return columns;
+  const std::string id = ColumnWithRole(dataset, v1::COLUMN_ROLE_ID).name();
+  columns.insert(columns.begin() + 1, std::ranges::count(columns, id) > 0 ? "input_" + id : id);
+  return columns;
+}
+
+absl::Status WritePredictions(const v1::Dataset& dataset, const v1::Assignments& rows,
+                              const std::map<int, std::string>& names, bool jsonl, const Sink& sink) {
   const auto quoted = [&](const std::string& value) {
     std::string cell;
     (jsonl ? AppendJsonText : AppendCsvText)(value, cell);
     return cell;
   };
-  for (int row = 0; row < rows.clusters_size(); ++row) {
-    text += (jsonl ? "{\"row\": " : "") + std::to_string(row);
-    if (has_ids) add("id", quoted(rows.ids(row)));
-    add("cluster", std::to_string(rows.clusters(row)));
-    if (!names.empty())
-      add("cluster_name", quoted(names.contains(rows.clusters(row)) ? names.at(rows.clusters(row)) : ""));
-    add("confidence", fmt::format("{:.4f}", rows.confidences(row)));
-    const std::vector<float> values = CodeValues(rows.codes(), row);
-    for (size_t column = 0; column < values.size(); ++column) add(code_columns[column], fmt::to_string(values[column]));
+  std::vector<std::string> columns = PredictedColumns(dataset, rows, !names.empty());
+  std::ranges::transform(columns, columns.begin(), quoted);
+  std::string text = jsonl ? "" : fmt::format("{}\n", fmt::join(columns, ","));
+  size_t column = 0;
+  const auto add = [&](const std::string& value) {
+    if (column > 0) text += jsonl ? ", " : ",";
+    if (jsonl) text.append(column == 0 ? "{" : "").append(columns[column]).append(": ");
+    text += value;
+    ++column;
+  };
+  for (int row = 0; row < rows.clusters_size(); ++row, column = 0) {
+    const int cluster = rows.clusters(row);
+    add(std::to_string(row));
+    if (!rows.ids().empty()) add(quoted(rows.ids(row)));
+    add(std::to_string(cluster));
+    if (!names.empty()) add(quoted(names.contains(cluster) ? names.at(cluster) : ""));
+    add(fmt::format("{:.4f}", rows.confidences(row)));
+    for (const float value : CodeValues(rows.codes(), row)) add(fmt::to_string(value));
     text += jsonl ? "}\n" : "\n";
     if (std::ssize(text) > client::kBatchBytes) RETURN_IF_ERROR(sink(std::exchange(text, "")));
   }
@@ -67,7 +80,10 @@ absl::Status WritePredictions(const v1::Assignments& rows, const std::map<int, s
 
 absl::Status RunPredict(const PredictFlags& flags, Session& session) {
   RETURN_IF_ERROR(flags.out.Check(flags.file.Files()));
-  ASSIGN_OR_RETURN(const v1::Result result, session.results().Get(FullName("results", flags.result)));
+  ASSIGN_OR_RETURN(const v1::Result result, flags.result.starts_with("campaigns/")
+                                                ? session.campaigns().Clustering(flags.result)
+                                                : session.results().Get(FullName("results", flags.result)));
+  ASSIGN_OR_RETURN(const v1::Dataset dataset, session.datasets().Get(result.dataset()));
   std::map<int, std::string> names;
   for (const v1::Cluster& cluster : result.clusters()) {
     if (!cluster.display_name().empty()) names[cluster.id()] = cluster.display_name();
@@ -75,7 +91,7 @@ absl::Status RunPredict(const PredictFlags& flags, Session& session) {
   ASSIGN_OR_RETURN(const v1::Assignments rows,
                    session.results().Predict(result.name(), flags.file.Files(), flags.out.request.codes()));
   return WriteFile(flags.out.path, [&](const Sink& sink) {
-    return WritePredictions(rows, names, flags.out.Format() == v1::EXPORT_FORMAT_JSONL, sink);
+    return WritePredictions(dataset, rows, names, flags.out.Format() == v1::EXPORT_FORMAT_JSONL, sink);
   });
 }
 

@@ -8,8 +8,11 @@
 #include "client/cli/command.h"
 #include "client/cli/json.h"
 #include "client/cli/terminal.h"
+#include "client/cli/values.h"
 
 namespace akin::cli {
+
+using Cells = std::vector<std::string>;
 
 struct JsonFlag {
   bool json = false;
@@ -30,6 +33,9 @@ struct DeleteFlags {
   std::vector<std::string> names;
 
   void Declare(const Command& command) { command.Texts("NAME", "One or more names", names); }
+  // Stops at the first failure.
+  absl::Status DeleteEach(const std::string& collection,
+                          const std::function<absl::Status(const std::string& full_name)>& remove) const;
 };
 
 struct ForcedDeleteFlags : DeleteFlags {
@@ -41,13 +47,17 @@ struct ForcedDeleteFlags : DeleteFlags {
   }
 };
 
+struct CampaignFlags : NameFlags {
+  std::string campaign() const { return FullName("campaigns", name); }
+};
+
 // In the local time zone, to the minute.
 std::string FormatTime(const google::protobuf::Timestamp& time);
 
 // Prints a table with the cells that `describe` gives for each item, or else a line of JSON for each.
 template <typename Item, typename Describe>
-absl::Status PrintList(const absl::StatusOr<std::vector<Item>>& items, const JsonFlag& flags,
-                       std::vector<std::string> header, Describe describe) {
+absl::Status PrintList(const absl::StatusOr<std::vector<Item>>& items, const JsonFlag& flags, Cells header,
+                       Describe describe) {
   RETURN_IF_ERROR(items.status());
   Table table = {std::move(header)};
   for (const Item& item : *items) flags.json ? PrintJson(item) : void(table.push_back(describe(item)));

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "client/cli/temporaries.h"
 #include "client/client.h"
 #include "client/private_server.h"
 
@@ -21,7 +22,11 @@ struct ServerLocation {
   client::TlsOptions tls;
 };
 
-// One command's use of a server. What it has stored for the moment is deleted with it, however the command ends.
+// The akin-server that lies beside this program.
+std::filesystem::path ServerProgram();
+
+// One command's use of a server. What it has stored for the moment is deleted with it or, if it is killed, by the next
+// command on the same data directory.
 class Session {
  public:
   // `stop` is requested by Ctrl-C. `program` is how the user called akin.
@@ -46,9 +51,16 @@ class Session {
 
   // Uploads with a progress bar. A new dataset is temporary.
   absl::StatusOr<v1::Dataset> Upload(const std::vector<client::File>& files, client::UploadOptions options = {});
-  // Marks a dataset, job or campaign for deletion, or spares it.
-  void AddTemporary(const std::string& name) { temporaries_.push_back(name); }
-  void Keep(const std::string& name) { std::erase(temporaries_, name); }
+  absl::StatusOr<v1::Dataset> UploadParts(const std::vector<client::Input>& parts, client::UploadOptions options);
+  // Waits for a job with a progress bar.
+  absl::StatusOr<v1::Job> Watch(const std::string& job_name) const;
+
+  // Marks a dataset, job or campaign for deletion.
+  void AddTemporary(const std::string& name) { temporaries_.Add(name); }
+  // Spares those of them that are marked.
+  absl::Status Keep(const std::vector<std::string>& names);
+  // Deletes a marked one now.
+  absl::Status Discard(const std::string& name);
 
   // The flags that reach the same server, without the token.
   std::vector<std::string> LocationWords() const;
@@ -56,14 +68,16 @@ class Session {
   std::string CommandLine(std::vector<std::string> words) const;
 
  private:
-  absl::Status Delete(const std::string& name) const;
+  // `force` takes along whatever uses a dataset.
+  absl::Status Delete(const std::string& name, bool force) const;
+  void DeleteAbandoned(const std::filesystem::path& place) const;
 
   ServerLocation location_;
   std::stop_token stop_;
   std::string program_;
   std::unique_ptr<client::PrivateServer> server_;
   std::optional<client::Client> client_;
-  std::vector<std::string> temporaries_;
+  Temporaries temporaries_;
 };
 
 }  // namespace akin::cli

@@ -6,10 +6,10 @@
 #include <map>
 #include <random>
 
+#include "client/cli/curve_plot.h"
 #include "client/cli/data_flags.h"
 #include "client/cli/json.h"
 #include "client/cli/output.h"
-#include "client/cli/plot.h"
 #include "client/cli/terminal.h"
 #include "client/cli/values.h"
 
@@ -107,17 +107,17 @@ constexpr int kUnlabelled = -1;
 
 // A number for each row's class.
 absl::StatusOr<std::vector<int>> ReadClasses(Session& session, const v1::Dataset& dataset) {
-  const auto label = std::ranges::find(dataset.columns(), v1::COLUMN_ROLE_LABEL, &v1::Column::role);
-  if (label == dataset.columns().end())
+  const v1::Column& label = ColumnWithRole(dataset, v1::COLUMN_ROLE_LABEL);
+  if (label.name().empty())
     return absl::InvalidArgumentError("Name the column that answers the questions, with --label COL.");
   v1::ListRowsRequest request;
   request.set_parent(dataset.name());
-  request.add_columns(label->name());
+  request.add_columns(label.name());
   std::map<std::string, int> numbers;
   std::vector<int> classes;
   RETURN_IF_ERROR(session.datasets().ForEachRow(request, [&](const v1::Row& row) {
     std::string text(absl::StripAsciiWhitespace(row.cells(0).text()));
-    if (double value = 0; label->type() == v1::COLUMN_TYPE_NUMBER && absl::SimpleAtod(text, &value))
+    if (double value = 0; label.type() == v1::COLUMN_TYPE_NUMBER && absl::SimpleAtod(text, &value))
       text = fmt::format("{}", value);
     classes.push_back(row.cells(0).missing() ? kUnlabelled : numbers.emplace(text, numbers.size()).first->second);
     return absl::OkStatus();
@@ -188,8 +188,7 @@ absl::StatusOr<Curve> MeasureCurve(const SimulateFlags& flags, const Setting& se
       const Scores scores = {result.agreement().ari(), result.agreement().nmi(), result.agreement().by_pair().f()};
       for (size_t score = 0; score < scores.size(); ++score) curve.scores[step][score] += scores[score] / flags.runs;
     }
-    RETURN_IF_ERROR(session.campaigns().Delete(campaign.name(), /*force=*/true));
-    session.Keep(campaign.name());
+    RETURN_IF_ERROR(session.Discard(campaign.name()));
   }
   return curve;
 }
@@ -215,7 +214,7 @@ void PrintCurve(const SimulateFlags& flags, const Setting& setting, const Curve&
 }
 
 absl::Status RunSimulate(SimulateFlags& flags, Session& session) {
-  RETURN_IF_ERROR(CheckWritable(flags.plot, flags.data.file.Files()));
+  RETURN_IF_ERROR(CheckPlotWritable(flags.plot, flags.data.file.Files()));
   ASSIGN_OR_RETURN(const std::vector<std::string> known, session.campaigns().Strategies());
   ASSIGN_OR_RETURN(*flags.campaign.mutable_dataset(), flags.data.Resolve(session));
   ASSIGN_OR_RETURN(*flags.campaign.mutable_features(), flags.features.Resolve(session));

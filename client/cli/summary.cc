@@ -172,12 +172,4 @@ std::string DescribeProgress(const v1::CampaignProgress& progress) {
   return text;
 }
 
-absl::StatusOr<v1::Job> WatchJob(Session& session, const std::string& name) {
-  ProgressBar bar;
-  return session.jobs().Wait(name, [&](const v1::Job& job) {
-    if (job.state() == v1::Job::STATE_QUEUED) bar.Show("Waiting for its turn");
-    if (!job.progress().stage().empty()) bar.Show(job.progress().stage(), job.progress().fraction());
-  });
-}
-
 }  // namespace akin::cli

@@ -12,7 +12,4 @@ absl::Status PrintSummary(Session& session, const v1::Result& result);
 // Such as "12 answers · 3 groups found · about 91% of rows right · 2% moved lately".
 std::string DescribeProgress(const v1::CampaignProgress& progress);
 
-// Waits for a job with a progress bar.
-absl::StatusOr<v1::Job> WatchJob(Session& session, const std::string& name);
-
 }  // namespace akin::cli

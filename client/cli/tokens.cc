@@ -55,7 +55,7 @@ absl::Status RunCreateToken(const NewTokenFlags& flags, Session& session) {
 
 absl::Status PrintTokens(const absl::StatusOr<std::vector<v1::Token>>& tokens, const JsonFlag& flags) {
   return PrintList(tokens, flags, {"Name", "For", "Role", "Annotator", "Expires", "Maker", "Campaigns"},
-                   [](const v1::Token& token) -> std::vector<std::string> {
+                   [](const v1::Token& token) -> Cells {
                      return {token.name(),
                              OneLine(token.display_name(), 40),
                              EnumWord(token.role()),
@@ -74,8 +74,7 @@ void AddTokenCommands(const Command& tokens) {
     return PrintTokens(session.tokens().List(), flags);
   });
   tokens.Add<DeleteFlags>("revoke", "End tokens at once", [](const DeleteFlags& flags, Session& session) {
-    for (const std::string& name : flags.names) RETURN_IF_ERROR(session.tokens().Delete(FullName("tokens", name)));
-    return absl::OkStatus();
+    return flags.DeleteEach("tokens", [&](const std::string& name) { return session.tokens().Delete(name); });
   });
   tokens.Add<JsonFlag>("whoami", "Show the token that this command has",
                        [](const JsonFlag& flags, Session& session) -> absl::Status {

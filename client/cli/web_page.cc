@@ -4,44 +4,23 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
-#include <csignal>
 #include <cstdlib>
 #include <fstream>
-#include <thread>
 
 #include "client/cli/terminal.h"
+#include "client/spawn.h"
 #include "proto/status/macros.h"
 
 namespace akin::cli {
 namespace {
 
-// Runs a program in a session of its own, so that Ctrl-C spares it, with `line` as its input and output.
+// With `line` as the program's input and output.
 absl::Status Launch(const std::vector<std::string>& command, const client::Descriptor& line) {
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    posix_spawn_file_actions_adddup2(&files, line.number(), stream);
-  }
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);  // Its signal mask is empty.
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
-  std::vector<char*> words(command.size() + 1);
-  std::ranges::transform(command, words.begin(),
-                         [](const std::string& word) { return const_cast<char*>(word.c_str()); });
-  pid_t pid = 0;
-  const int error = posix_spawnp(&pid, words.front(), &files, &attributes, words.data(), environ);
-  posix_spawn_file_actions_destroy(&files);
-  posix_spawnattr_destroy(&attributes);
-  errno = error;
-  if (error != 0) return client::SystemError("start " + command.front());
-  std::thread([pid] { waitpid(pid, nullptr, 0); }).detach();
-  return absl::OkStatus();
+  return client::SpawnDetached(command, {line.number(), line.number(), line.number()}).status();
 }
 
 // Nothing at the end of the input.
@@ -62,8 +41,7 @@ struct RunningGateway {
 };
 
 absl::StatusOr<RunningGateway> StartGateway(const Session& session, const std::string& listen) {
-  const auto program = std::filesystem::read_symlink("/proc/self/exe").replace_filename("akin-server");
-  std::vector<std::string> command = {program, "gateway", "--supervised", "--http-listen", listen};
+  std::vector<std::string> command = {ServerProgram(), "gateway", "--supervised", "--http-listen", listen};
   if (const client::PrivateServer* server = session.private_server()) {
     const std::string own_folder = fmt::format("/proc/{}/", getpid());
     command.insert(command.end(), {"--server", absl::StrReplaceAll(server->address(), {{"/proc/self/", own_folder}})});

@@ -60,6 +60,17 @@ class CommandLineTest : public testing::Test {
   std::string NewCampaign() const {
     return Akin({"campaigns", "create", blobs, "-k", "2", "--id", "name", "--label", "kind"});
   }
+  Words LongCluster() const {
+    const std::string large = scratch.Write("large.csv", TwoBlobs(20'000));
+    return Command({"cluster", large, "-k", "200", "--method", "kmeans", "--option", "restarts=1000", "--out", out});
+  }
+  bool AJobRuns() const {
+    for (int tries = 0; tries < 200; ++tries) {
+      if (Akin({"jobs", "list"}).find("running") != std::string::npos) return true;
+      std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    }
+    return false;
+  }
 
   ScratchDirectory scratch;
   Words place = {"--data-dir", scratch.path() / "data"};
@@ -70,7 +81,8 @@ class CommandLineTest : public testing::Test {
 TEST_F(CommandLineTest, PlotDrawsEachRowAndAKeyForEachCluster) {
   const std::string plot = scratch.path() / "plot.svg";
   for (const Words& words : {Words{"cluster", blobs, "-k", "2", "--plot", plot},
-                             Words{"ask", NewCampaign(), "--jsonl", "--questions", "0", "--plot", plot}}) {
+                             Words{"ask", NewCampaign(), "--jsonl", "--questions", "0", "--plot", plot},
+                             Words{"campaigns", "clusters", "1", "--plot", plot}}) {
     Akin(words);
     const std::string svg = Contents(plot);
     int dots = 0;
@@ -80,6 +92,7 @@ TEST_F(CommandLineTest, PlotDrawsEachRowAndAKeyForEachCluster) {
     std::filesystem::remove(plot);
   }
   EXPECT_THAT(Try({"cluster", blobs, "--plot", out}).err, HasSubstr("ends in .svg"));
+  EXPECT_THAT(Try({"simulate", blobs, "--label", "kind", "--plot", out}).err, HasSubstr("ends in .svg"));
 }
 
 TEST_F(CommandLineTest, ClusterFindsTheBlobsAndLeavesNothingStored) {
@@ -103,6 +116,35 @@ TEST_F(CommandLineTest, ClusterKeepsAFileOfConstraintsOrNamesTheirClash) {
   EXPECT_NE(clash.exit_code, 0);
   EXPECT_THAT(clash.err, HasSubstr("0 = 1 = 3"));
   EXPECT_EQ(Stored(), "");
+}
+
+TEST_F(CommandLineTest, ConstraintsNameRowsByIdBeforeNumber) {
+  const auto cluster = [&](const std::string& data, const std::string& pairs) {
+    return Try({"cluster", data, "-k", "2", "--method", "cop-kmeans", "--constraints",
+                scratch.Write("pairs.csv", pairs), "--out", "-"});
+  };
+  const std::string data = scratch.Write("data.csv", "id,x\na,0\nb,1\nc,10\nd,11\n");
+  const auto across =
+      testing::AnyOf(testing::ContainsRegex("a,0.*b,1.*c,0.*d,1"), testing::ContainsRegex("a,1.*b,0.*c,1.*d,0"));
+  EXPECT_THAT(cluster(data, "left_id,right_id,verdict\na,c,same\nb,d,same\na,b,different\n").out, across);
+  EXPECT_THAT(cluster(data, "left,right,verdict,left_id,right_id\n0,1,same,a,c\n2,3,same,b,d\n0,2,different,a,b\n").out,
+              across);
+  EXPECT_THAT(cluster(data, "left_id,right_id,verdict\na,c,same\nb,z,same\n").err,
+              testing::ContainsRegex("entry 2: no rows .* \"z\""));
+  EXPECT_THAT(cluster(scratch.Write("bare.csv", "x\n0\n1\n10\n"), "left_id,right_id,verdict\na,c,same\n").err,
+              HasSubstr("no id column"));
+  EXPECT_EQ(Stored(), "");
+}
+
+TEST_F(CommandLineTest, PredictWritesTheColumnsOfTheExport) {
+  for (const std::string id : {"name", "cluster", "\"a,b\""}) {
+    const std::string data = scratch.Write("data.csv", id + TwoBlobs(20).substr(4));
+    const std::string campaign = Akin({"campaigns", "create", data, "--id", id.starts_with('"') ? "a,b" : id});
+    const std::string exported = Akin({"campaigns", "clusters", campaign, "--out", "-"});
+    EXPECT_THAT(Akin({"predict", campaign, data}), StartsWith(exported.substr(0, exported.find("p0,"))));
+  }
+  EXPECT_THAT(Akin({"predict", "campaigns/1", blobs, "--out-format", "jsonl"}),
+              testing::ContainsRegex(R"(^\{"row": 0, "name": "p0", "cluster": [0-9]+, "confidence": [.0-9]+\})"));
 }
 
 TEST_F(CommandLineTest, ReadsAPipeInADataDirectoryDeeperThanASocketPath) {
@@ -149,17 +191,41 @@ TEST_F(CommandLineTest, UndoneQuestionComesBackAndAnInterruptedAskResumes) {
 }
 
 TEST_F(CommandLineTest, CtrlCCancelsTheJobAndLeavesNothing) {
-  const std::string large = scratch.Write("large.csv", TwoBlobs(20'000));
-  Process cluster(
-      Command({"cluster", large, "-k", "200", "--method", "kmeans", "--option", "restarts=1000", "--out", out}));
-  for (int tries = 0; tries < 200 && Akin({"jobs", "list"}).find("running") == std::string::npos; ++tries) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(20));
-  }
-  ASSERT_THAT(Akin({"jobs", "list"}), HasSubstr("running"));
+  Process cluster(LongCluster());
+  ASSERT_TRUE(AJobRuns());
   cluster.Signal(SIGINT);
   EXPECT_EQ(cluster.Wait().exit_code, 130);
   EXPECT_FALSE(std::filesystem::exists(out));
   EXPECT_EQ(Stored(), "");
+}
+
+TEST_F(CommandLineTest, NextCommandDeletesWhatAKilledOneLeftAndNothingElse) {
+  Akin({"cluster", blobs, "-k", "2", "--keep"});
+  const std::string kept = Stored();
+  Process cluster(LongCluster());
+  ASSERT_TRUE(AJobRuns());
+  EXPECT_THAT(Stored(), HasSubstr("large.csv"));
+  cluster.Signal(SIGKILL);
+  cluster.Wait();
+  EXPECT_EQ(Stored(), kept);
+  EXPECT_TRUE(std::filesystem::is_empty(scratch.path() / "data/temporaries"));
+}
+
+TEST_F(CommandLineTest, KilledCommandsDatasetStaysIfACampaignHasComeToUseIt) {
+  Process cluster(LongCluster());
+  ASSERT_TRUE(AJobRuns());
+  const std::string campaign = Akin({"campaigns", "create", "datasets/1", "-k", "2"});
+  cluster.Signal(SIGKILL);
+  cluster.Wait();
+  EXPECT_EQ(Akin({"jobs", "list"}), "");
+  EXPECT_THAT(Akin({"campaigns", "get", campaign}), HasSubstr("datasets/1"));
+}
+
+TEST_F(CommandLineTest, WebAddressIsRefusedAsAServer) {
+  place = {"--server", "http://127.0.0.1:0"};
+  const Process::Outcome outcome = Try({"jobs", "list"});
+  EXPECT_EQ(outcome.exit_code, 2);
+  EXPECT_THAT(outcome.err, HasSubstr("HOST:PORT"));
 }
 
 TEST_F(CommandLineTest, BadInputNamesItsCauseStoresNothingAndLeavesTheServerUp) {
@@ -192,7 +258,7 @@ TEST_F(CommandLineTest, ImportedLabelsNameTheClustersThatPredictReports) {
   Akin({"campaigns", "import", campaign, scratch.Write("known.csv", "name,label\np0,low\np2,low\np1,high\np3,high\n")});
   const std::string snapshot = Akin({"campaigns", "snapshot", campaign});
   EXPECT_THAT(Akin({"predict", snapshot, scratch.Write("new.csv", "name,x,y\n=1+1,10.5,10.5\nb,0.5,0.5\n")}),
-              testing::MatchesRegex("row,id,cluster,cluster_name,confidence\n0,'=1\\+1,.,high,.*\n1,b,.,low,.*"));
+              testing::MatchesRegex("row,name,cluster,cluster_name,confidence\n0,'=1\\+1,.,high,.*\n1,b,.,low,.*"));
 }
 
 TEST_F(CommandLineTest, LabelledRowsImportByNumber) {

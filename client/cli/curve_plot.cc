@@ -1,4 +1,4 @@
-#include "client/cli/plot.h"
+#include "client/cli/curve_plot.h"
 
 #include <algorithm>
 #include <cmath>
