@@ -61,6 +61,8 @@ def connect(
         raise ValueError("Give an address or a data_dir, not both.")
     if address == "":
         raise ValueError("The address is empty. Give HOST:PORT, or None for a private server.")
+    if address and address.startswith(("http://", "https://")):
+        raise ValueError(f"{address} is a web address. Give the HOST:PORT of gRPC, whose port is 7450 by default.")
     if (tls_cert is None) != (tls_key is None):
         raise ValueError("Give both tls_cert and tls_key.")
     pems = [Path(file).expanduser().read_bytes() if file else None for file in (tls_ca, tls_key, tls_cert)]

@@ -119,3 +119,8 @@ def test_an_absent_server_is_waited_for_only_once_it_has_answered(server):
     assert failure.value.code == grpc.StatusCode.UNAVAILABLE and time.monotonic() - start >= 0.3
     with pytest.raises(akin.Error, match=f"runs at {server.address} without TLS"):
         akin.connect(server.address, retry_window=math.inf)
+
+
+def test_web_address_is_refused_as_a_server():
+    with pytest.raises(ValueError, match="HOST:PORT"):
+        akin.connect("http://127.0.0.1:0")
