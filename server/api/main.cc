@@ -62,6 +62,8 @@ void DeclareFlags(CLI::App& app, Flags& flags) {
   AddSeconds(app, "--lease-seconds", server.lease_time, "How long a silent worker keeps its job")
       ->check(CLI::Range(0.1, 3600.0));
   app.add_option("--max-streams", server.max_streams, "How many streams may be open")->check(CLI::Range(1, 1'000'000));
+  AddSeconds(app, "--stall-seconds", server.stall_time, "How long an upload or download may wait for its caller")
+      ->check(CLI::Range(0.1, 1e6));
   AddSeconds(app, "--campaign-idle-seconds", server.campaign_idle_time, "How long an unused campaign stays in memory");
   AddSeconds(app, "--shutdown-delay-seconds", server.shutdown_delay, "How long to go on serving after SIGTERM");
   AddSeconds(app, "--drain-seconds", server.drain_time, "How long open calls may then take to finish");

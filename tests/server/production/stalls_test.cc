@@ -1,24 +1,17 @@
 #include "akin/v1/dataset.grpc.pb.h"
 #include "akin/v1/result.grpc.pb.h"
-#include "server/api/server.h"
 #include "tests/server/production/guarded_test.h"
 
 namespace akin {
 namespace {
 
 // A server with room for one stream, which a stalled one would keep from all others.
-class StallTest : public testing::Test {
+class StallTest : public ServedTest {
  protected:
-  absl::StatusOr<v1::Dataset> Upload(const std::string& csv) const {
-    return client_.datasets().Upload(client::File{scratch_.Write("rows.csv", csv)});
-  }
+  StallTest() : ServedTest({"--max-streams", "1", "--stall-seconds", "0.5"}) {}
 
-  ScratchDirectory scratch_;
-  std::unique_ptr<Server> server_ = Must(Server::Start({.data_directory = scratch_.path() / "data",
-                                                        .listen = "127.0.0.1:0",
-                                                        .max_streams = 1,
-                                                        .stall_time = std::chrono::milliseconds(500)}));
-  client::Client client_ = Must(client::Client::Connect(server_->addresses().grpc));
+  absl::StatusOr<v1::Dataset> Upload(const std::string& csv) const { return client_.datasets().Upload(CsvFile(csv)); }
+
   grpc::ClientContext context_;
 };
 
@@ -37,8 +30,7 @@ TEST_F(StallTest, UploadThatSendsNothingLosesItsSlotAndCanResume) {
 TEST_F(StallTest, DownloadThatNobodyReadsLosesItsSlot) {
   std::string csv = "x,note\n";
   for (int row = 0; row < 400; ++row) csv += fmt::format("{}.5,{}\n", row, std::string(100'000, 'a'));
-  const std::string job = fmt::format("dataset: '{}' method: 'kmeans' clusters: 2", Must(Upload(csv)).name());
-  const std::string name = Must(client_.jobs().Create(FromText<v1::Job>(job))).name();
+  const std::string name = Must(client_.jobs().Create(KMeansJob(Must(Upload(csv)).name(), 2))).name();
   ASSERT_TRUE(Eventually([&] { return !Must(client_.jobs().Get(name)).result().empty(); }));
 
   const auto download =
