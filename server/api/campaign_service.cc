@@ -88,7 +88,7 @@ class CampaignService final : public v1::CampaignService::WithCallbackMethod_Ann
   grpc::Status ExportConstraints(grpc::ServerContext* context, const v1::ExportConstraintsRequest* request,
                                  grpc::ServerWriter<v1::ExportChunk>* writer) override {
     return Serve(gate_, context, request, writer,
-                 [&](const Call&, auto send) { return campaigns_.ExportConstraints(*request, send); });
+                 [&](const Call& call, auto send) { return campaigns_.ExportConstraints(call, *request, send); });
   }
 
   grpc::Status ListConflicts(grpc::ServerContext* context, const v1::ListConflictsRequest* request,

@@ -177,9 +177,11 @@ absl::StatusOr<v1::ListConstraintsResponse> Campaigns::ListConstraints(const v1:
   return campaigns::ListConstraints(*campaign, request);
 }
 
-absl::Status Campaigns::ExportConstraints(const v1::ExportConstraintsRequest& request, Sender<v1::ExportChunk> send) {
+absl::Status Campaigns::ExportConstraints(const Call& call, const v1::ExportConstraintsRequest& request,
+                                          Sender<v1::ExportChunk> send) {
   ASSIGN_OR_RETURN(const auto campaign, Open(request.campaign()));
-  return campaigns::ExportConstraints(*campaign, request, send);
+  ASSIGN_OR_RETURN(const auto names, clusterings_.ShownNames(call, *campaign));
+  return campaigns::ExportConstraints(*campaign, names, request, send);
 }
 
 absl::StatusOr<v1::ListConflictsResponse> Campaigns::ListConflicts(const v1::ListConflictsRequest& request) {

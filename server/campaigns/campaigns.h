@@ -39,7 +39,8 @@ class Campaigns {
   absl::StatusOr<v1::ImportConstraintsResponse> ImportConstraints(const v1::ImportConstraintsRequest& request);
 
   absl::StatusOr<v1::ListConstraintsResponse> ListConstraints(const v1::ListConstraintsRequest& request);
-  absl::Status ExportConstraints(const v1::ExportConstraintsRequest& request, Sender<v1::ExportChunk> send);
+  absl::Status ExportConstraints(const Call& call, const v1::ExportConstraintsRequest& request,
+                                 Sender<v1::ExportChunk> send);
   absl::StatusOr<v1::ListConflictsResponse> ListConflicts(const v1::ListConflictsRequest& request);
   absl::StatusOr<v1::ListNeighborhoodsResponse> ListNeighborhoods(const v1::ListNeighborhoodsRequest& request);
   absl::StatusOr<v1::ListAnnotatorsResponse> ListAnnotators(const v1::ListAnnotatorsRequest& request);

@@ -70,6 +70,19 @@ absl::StatusOr<v1::Result> Clusterings::Get(const Call& call, LiveCampaign& camp
   return current->summary();
 }
 
+absl::StatusOr<std::vector<campaign_store::ClusterName>> Clusterings::ShownNames(const Call& call,
+                                                                                 LiveCampaign& campaign) {
+  const std::lock_guard lock(campaign.clustering_mutex());
+  ASSIGN_OR_RETURN(auto names, ReadNames(campaign));
+  if (names.size() < 2) return names;
+  ASSIGN_OR_RETURN(const auto current, Current(call, campaign));
+  std::vector<campaign_store::ClusterName> shown;
+  for (std::set<int> named; const campaign_store::ClusterName& name : names) {
+    if (named.insert(current->labels()[name.row]).second) shown.push_back(name);
+  }
+  return shown;
+}
+
 absl::StatusOr<v1::Result> Clusterings::Snapshot(const Call& call, LiveCampaign& campaign,
                                                  const v1::SnapshotCampaignRequest& request) {
   RETURN_IF_ERROR(CheckLength("request_id", request.request_id(), kMaxNameBytes));

@@ -23,6 +23,8 @@ class Clusterings {
                                       const v1::SnapshotCampaignRequest& request);
   absl::StatusOr<v1::Result> Name(const Call& call, LiveCampaign& campaign, const v1::NameClusterRequest& request);
   absl::StatusOr<v1::Result> Merge(const Call& call, LiveCampaign& campaign, const v1::MergeClustersRequest& request);
+  // The name that each named cluster has now, oldest first.
+  absl::StatusOr<std::vector<campaign_store::ClusterName>> ShownNames(const Call& call, LiveCampaign& campaign);
 
  private:
   // Needs the campaign's clustering_mutex().

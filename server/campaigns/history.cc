@@ -55,8 +55,8 @@ absl::StatusOr<v1::ListConstraintsResponse> ListConstraints(LiveCampaign& campai
   });
 }
 
-absl::Status ExportConstraints(LiveCampaign& campaign, const v1::ExportConstraintsRequest& request,
-                               Sender<v1::ExportChunk> send) {
+absl::Status ExportConstraints(LiveCampaign& campaign, std::span<const campaign_store::ClusterName> names,
+                               const v1::ExportConstraintsRequest& request, Sender<v1::ExportChunk> send) {
   std::vector<v1::Constraint> constraints;
   const std::shared_ptr<const StoredTable> table = campaign.With([&](const CampaignState& state) {
     const std::set<std::int64_t> overruled = state.model.OverruledIds();
@@ -66,9 +66,12 @@ absl::Status ExportConstraints(LiveCampaign& campaign, const v1::ExportConstrain
     return state.model.data().table;
   });
   std::vector<std::string> columns = {"left", "right", "verdict", "annotator", "time", "source", "id", "status"};
+  const size_t pair_columns = columns.size();
   const std::optional<int> id_column = table->id_column();
   if (id_column) columns.insert(columns.end(), {"left_id", "right_id"});
+  if (!names.empty()) columns.emplace_back("label");
   ExportWriter writer(request.format(), columns, send);
+  const auto write_id = [&](RowIndex row) { writer.Text(table->ReadStrings(*id_column, {row, 1}).front()); };
   for (const v1::Constraint& constraint : constraints) {
     if (!request.history() && StatusWord(constraint) != "holds") continue;
     writer.Integer(constraint.left());
@@ -80,10 +83,20 @@ absl::Status ExportConstraints(LiveCampaign& campaign, const v1::ExportConstrain
     writer.Integer(constraint.id());
     writer.Text(StatusWord(constraint));
     if (id_column) {
-      for (const RowIndex row : {constraint.left(), constraint.right()}) {
-        writer.Text(table->ReadStrings(*id_column, {row, 1}).front());
-      }
+      write_id(constraint.left());
+      write_id(constraint.right());
     }
+    if (!names.empty()) writer.Missing();
+    RETURN_IF_ERROR(writer.EndRow());
+  }
+  for (const campaign_store::ClusterName& name : names) {
+    writer.Integer(name.row);
+    for (size_t column = 1; column < pair_columns; ++column) writer.Missing();
+    if (id_column) {
+      write_id(name.row);
+      writer.Missing();
+    }
+    writer.Text(name.name);
     RETURN_IF_ERROR(writer.EndRow());
   }
   return writer.Finish();

@@ -2,6 +2,7 @@
 
 #include <absl/status/statusor.h>
 
+#include <span>
 #include <vector>
 
 #include "akin/v1/campaign.pb.h"
@@ -13,8 +14,8 @@ namespace akin::campaigns {
 
 absl::StatusOr<v1::ListConstraintsResponse> ListConstraints(LiveCampaign& campaign,
                                                             const v1::ListConstraintsRequest& request);
-absl::Status ExportConstraints(LiveCampaign& campaign, const v1::ExportConstraintsRequest& request,
-                               Sender<v1::ExportChunk> send);
+absl::Status ExportConstraints(LiveCampaign& campaign, std::span<const campaign_store::ClusterName> names,
+                               const v1::ExportConstraintsRequest& request, Sender<v1::ExportChunk> send);
 absl::StatusOr<v1::ListConflictsResponse> ListConflicts(LiveCampaign& campaign,
                                                         const v1::ListConflictsRequest& request);
 absl::StatusOr<v1::ListAnnotatorsResponse> ListAnnotators(LiveCampaign& campaign,

@@ -22,7 +22,8 @@ class PairReader {
         right_(ColumnNamed("right")),
         verdict_(ColumnNamed("verdict")),
         status_(ColumnNamed("status")),
-        source_(ColumnNamed("source")) {}
+        source_(ColumnNamed("source")),
+        label_(ColumnNamed("label")) {}
 
   absl::StatusOr<std::vector<Answer>> ReadAll() const {
     if (left_ < 0 || right_ < 0 || verdict_ < 0) {
@@ -32,7 +33,7 @@ class PairReader {
     }
     std::vector<Answer> answers;
     for (RowIndex pair = 0; pair < table_.rows(); ++pair) {
-      if (Withdrawn(pair)) continue;
+      if (Withdrawn(pair) || NamesCluster(pair)) continue;
       Answer& answer = answers.emplace_back(Answer{.ruling = Word(source_, pair) == "ruling"});
       ASSIGN_OR_RETURN(answer.left, ReadRow(left_, pair));
       ASSIGN_OR_RETURN(answer.right, ReadRow(right_, pair));
@@ -64,6 +65,9 @@ class PairReader {
     return status == "replaced" || status == "overruled" || Word(verdict_, pair) == "retracted";
   }
 
+  // An export ends with the names of the campaign's clusters.
+  bool NamesCluster(RowIndex line) const { return Word(right_, line).empty() && !Word(label_, line).empty(); }
+
   absl::Status BadCell(int column, RowIndex pair, std::string_view complaint) const {
     return absl::InvalidArgumentError(fmt::format(R"(Constraint {} of {}, column "{}": "{:.40}" {})", pair + 1,
                                                   table_.rows(), table_.columns()[column].name, Word(column, pair),
@@ -94,6 +98,7 @@ class PairReader {
   int verdict_;
   int status_;
   int source_;
+  int label_;
 };
 
 }  // namespace

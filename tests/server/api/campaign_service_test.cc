@@ -257,6 +257,28 @@ TEST_F(CampaignServiceTest, RepeatedImportCannotNameARowThatDoesNotExist) {
   EXPECT_FALSE(Together(0, 1));
 }
 
+TEST_F(CampaignServiceTest, ExportEndsWithTheNamesThatClustersHave) {
+  Start();
+  v1::ImportConstraintsRequest import;
+  import.set_campaign(name_);
+  for (const char* label : {"first", "merged", "third"}) {
+    v1::LabelledRow& labelled = *import.add_labelled_rows();
+    labelled.set_row(import.labelled_rows_size() - 1);
+    labelled.set_label(label);
+  }
+  Must(campaigns_.Import(import));
+  v1::MergeClustersRequest merge;
+  merge.set_campaign(name_);
+  for (const int row : {0, 1}) merge.add_clusters(Labels().clusters(row));
+  Must(campaigns_.MergeClusters(merge));
+
+  v1::ExportConstraintsRequest request;
+  request.set_campaign(name_);
+  const std::string csv = Must(campaigns_.ExportConstraints(request));
+  EXPECT_THAT(csv, testing::StartsWith("left,right,verdict,annotator,time,source,id,status,left_id,right_id,label\n"));
+  EXPECT_THAT(csv, testing::EndsWith(",\n0,,,,,,,,r0,,first\n2,,,,,,,,r2,,third\n"));
+}
+
 TEST_F(CampaignServiceTest, StoredNeighborhoodsLoseTheRowsOfAnUndoneAnswer) {
   Start();
   const auto placed_rows = [&] {

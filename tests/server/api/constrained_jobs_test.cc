@@ -59,6 +59,8 @@ TEST_F(ConstrainedJobTest, AnExportWithHistoryGivesOnlyTheAnswersThatHold) {
   request.set_campaign(AnswerByColumn(10));
   request.set_history(true);
   Must(client_.campaigns().Join(request.campaign(), "a").Undo());
+  const int cluster = Must(client_.campaigns().Clustering(request.campaign())).clusters(0).id();
+  Must(client_.campaigns().NameCluster(request.campaign(), cluster, "no constraint"));
   const std::string pairs = UploadPairs(Must(client_.campaigns().ExportConstraints(request)));
   EXPECT_EQ(ResultUnder("cop-kmeans", pairs, 2).constraints().constraint_count(), 9);
 }
