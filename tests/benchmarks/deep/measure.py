@@ -3,7 +3,6 @@
 import argparse
 import csv
 import json
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -12,9 +11,8 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from sklearn.metrics import normalized_mutual_info_score, precision_recall_fscore_support
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "high_dimensional"))
-from compare import true_labels  # noqa: E402
-from service import Service, print_row, serve, short  # noqa: E402
+from ..high_dimensional.compare import true_labels
+from ..served import Service, print_row, serve, short
 
 # Of the 80% that they are given, the networks hold out a quarter.
 NETWORKS = {"`deep`": "deep:validation=0.25", "Fuzzy alone": "deep:validation=0.25:locality=0"}

@@ -9,7 +9,7 @@ import sys
 import time
 
 import numpy as np
-from service import BINARIES, Service, print_row, serve
+from ..served import BINARIES, Service, print_row, serve
 
 METHODS = ["auto", "kmeans", "dc-incremental", "partial-merge", "minkowski", "spectral", "consensus", "lda-kmeans"]
 METHODS += ["dca", "dis-kmeans", "weighted-hubs", "deep"]

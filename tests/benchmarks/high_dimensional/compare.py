@@ -6,7 +6,7 @@ import json
 from pathlib import Path
 from statistics import mean
 
-from service import print_row, serve, short
+from ..served import print_row, serve, short
 from sklearn.metrics import normalized_mutual_info_score
 
 SUFFIXES = {".csv", ".jsonl", ".npy", ".svm"}

@@ -6,7 +6,7 @@ import random
 from pathlib import Path
 from statistics import mean
 
-from service import Service, print_row, serve, short
+from ..served import Service, print_row, serve, short
 from sklearn.metrics import normalized_mutual_info_score
 
 TEXTS = 500

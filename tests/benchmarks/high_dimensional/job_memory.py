@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from service import Service, print_row, serve
+from ..served import Service, print_row, serve
 
 METHODS = ["auto", "kmeans", "dc-incremental", "partial-merge", "minkowski", "consensus", "lda-kmeans", "weighted-hubs"]
 SHAPES = [(1_000_000, 8), (200_000, 128), (2_000, 10_000)]

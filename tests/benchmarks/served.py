@@ -1,4 +1,4 @@
-"""Drives `akin cluster` against a server of its own."""
+"""A server of a benchmark's own, and `akin` against it."""
 
 import csv
 import json
@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-BINARIES = Path(__file__).resolve().parents[3] / "build" / "bin"
+BINARIES = Path(__file__).resolve().parents[2] / "build" / "bin"
 
 
 @dataclass
@@ -24,6 +24,7 @@ class Outcome:
 @dataclass
 class Service:
     address: str
+    url: str
     process_id: int
     scratch: Path
 
@@ -56,15 +57,16 @@ class Service:
 @contextmanager
 def serve() -> Iterator[Service]:
     with tempfile.TemporaryDirectory() as scratch:
-        flags = ["--data-dir", f"{scratch}/data", "--listen", "127.0.0.1:0", "--ready-fd", "1"]
-        command = [str(BINARIES / "akin-server"), *flags]
+        flags = ["--data-dir", f"{scratch}/data", "--listen", "127.0.0.1:0", "--http-listen", "127.0.0.1:0"]
+        command = [str(BINARIES / "akin-server"), *flags, "--ready-fd", "1"]
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
             try:
                 assert server.stdout
                 state, _, detail = server.stdout.readline().strip().partition(" ")
                 if state != "ready":
                     raise RuntimeError(f"akin-server did not start: {detail}")
-                yield Service(detail, server.pid, Path(scratch))
+                address, url = detail.split()
+                yield Service(address, url, server.pid, Path(scratch))
             finally:
                 server.terminate()
 

@@ -1,0 +1,2 @@
+add_executable(client_benchmark EXCLUDE_FROM_ALL client_benchmark.cc)
+target_link_libraries(client_benchmark PRIVATE akin_client akin_test_support)
