@@ -117,14 +117,17 @@ void OpenCall::Record(const absl::Status& status) const {
   const spdlog::level::level_enum level = LevelOf(status, method.audited);
   if (!IsLogged(level)) return;
   const bool is_safe = IsServersFault(status) || absl::IsResourceExhausted(status) || absl::IsUnauthenticated(status);
-  const std::string peer = context_->peer();  // gRPC has none for the gateway's in-process channel.
+  const std::string peer = context_->peer();
+  const auto agent = context_->client_metadata().find("user-agent");
+  const bool is_http = peer.starts_with("unix:") && agent != context_->client_metadata().end() &&
+                       agent->second.starts_with(kGatewayAgent);
   LogEvent(level, "Call",
            {{"method", method.name},
             {"code", absl::StatusCodeToString(status.code())},
             {"seconds", seconds},
             {"resource", resource_},
             {"caller", caller},
-            {"peer", peer == "unknown" ? "http" : peer},
+            {"peer", is_http ? "http" : peer},
             {"error", is_safe ? std::string(status.message()) : ""}});
 }
 

@@ -18,6 +18,9 @@
 
 namespace akin {
 
+// How the server's own HTTP gateway names itself, for the log.
+inline constexpr char kGatewayAgent[] = "akin-http";
+
 // One gRPC call, from the check of its token to its line in the log. One thread uses it at a time.
 class OpenCall : public Call {
  public:

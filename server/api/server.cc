@@ -96,6 +96,9 @@ struct Server::Parts {
   Parts(std::unique_ptr<Storage> opened, Descriptor directory, ServerOptions given)
       : options(std::move(given)), storage(std::move(opened)), directory(std::move(directory)) {}
 
+  // A socket's path may have only 108 bytes, and the directory may be deeper than that.
+  std::string SocketAddress() const { return fmt::format("unix:/proc/self/fd/{}/akin.sock", directory.get()); }
+
   absl::Status LoadTokens();
   absl::Status ServeGrpc(const std::shared_ptr<grpc::ServerCredentials>& credentials);
   absl::Status ServeHttp();
@@ -162,9 +165,7 @@ absl::Status Server::Parts::ServeGrpc(const std::shared_ptr<grpc::ServerCredenti
   // With the default of 2, a busy server starts and ends a thread for most calls.
   builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, 8);
   for (const auto& service : services) builder.RegisterService(service.get());
-  // A socket's path may have only 108 bytes, and the directory may be deeper than that.
-  builder.AddListeningPort(fmt::format("unix:/proc/self/fd/{}/akin.sock", directory.get()),
-                           grpc::InsecureServerCredentials());
+  builder.AddListeningPort(SocketAddress(), grpc::InsecureServerCredentials());
   int port = 0;
   if (!options.listen.empty()) builder.AddListeningPort(options.listen, credentials, &port);
   grpc = builder.BuildAndStart();
@@ -180,9 +181,15 @@ absl::Status Server::Parts::ServeHttp() {
   http::GatewayOptions http = options.http;
   http.tls = options.tls;
   http.drain_time = kFlushTime;  // The gate drains its calls.
+  http.require_token = RequiresTokens(options);  // On the socket, a call without one would be the administrator's.
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(-1);
-  ASSIGN_OR_RETURN(gateway, http::Gateway::Start(http, grpc->InProcessChannel(arguments)));
+  arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
+  arguments.SetUserAgentPrefix(kGatewayAgent);
+  // Not an in-process channel: in gRPC 1.51, that never frees a call which the server ends before the caller does.
+  const auto channel = grpc::CreateCustomChannel(SocketAddress(), grpc::InsecureChannelCredentials(), arguments);
+  channel->GetState(/*try_to_connect=*/true);
+  ASSIGN_OR_RETURN(gateway, http::Gateway::Start(http, channel));
   addresses.http_url = gateway->url();
   return absl::OkStatus();
 }

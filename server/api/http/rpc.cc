@@ -80,9 +80,10 @@ Rpc::Rpc(const std::shared_ptr<grpc::Channel>& channel, const MethodDescriptor& 
 }
 
 Rpc::~Rpc() {
-  // Even once it has finished: gRPC 1.51's in-process transport would otherwise keep a streamed call for good.
-  if (state_->started) state_->context.TryCancel();
-  if (state_->started && !state_->finished) Finish().IgnoreError();
+  if (state_->started && !state_->finished) {
+    state_->context.TryCancel();
+    Finish().IgnoreError();
+  }
   state_->queue.Shutdown();
   void* tag = nullptr;
   for (bool ok = false; state_->queue.Next(&tag, &ok);) {
