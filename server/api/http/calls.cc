@@ -9,6 +9,7 @@
 
 #include "proto/status/macros.h"
 #include "server/api/http/json.h"
+#include "server/api/http/json_printer.h"
 #include "server/api/http/requests.h"
 
 namespace akin::http {

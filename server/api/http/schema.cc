@@ -50,14 +50,20 @@ const FieldDescriptor* FindField(const Descriptor& type, const std::string& name
 }
 
 bool HoldsObject(const FieldDescriptor& field) {
-  return field.message_type() != nullptr && field.message_type()->file()->package() != "google.protobuf";
+  return field.message_type() != nullptr && !IsWellKnown(*field.message_type());
 }
 
-absl::StatusOr<std::string> BinaryToJson(const Descriptor& type, const std::string& binary) {
-  json_mapping::JsonPrintOptions options;
-  options.always_print_primitive_fields = true;  // Row 0 and cluster 0 are as real as any other.
+bool IsWellKnown(const Descriptor& type) { return type.file()->package() == "google.protobuf"; }
+
+std::unique_ptr<google::protobuf::Message> NewMessage(const Descriptor& type) {
+  static auto* const factory = new google::protobuf::DynamicMessageFactory();
+  return std::unique_ptr<google::protobuf::Message>(factory->GetPrototype(&type)->New());
+}
+
+absl::StatusOr<std::string> WellKnownToJson(const google::protobuf::Message& message) {
   std::string json;
-  const auto status = json_mapping::BinaryToJsonString(Resolver(), TypeUrl(type), binary, &json, options);
+  const auto status = json_mapping::BinaryToJsonString(Resolver(), TypeUrl(*message.GetDescriptor()),
+                                                       message.SerializeAsString(), &json);
   if (!status.ok()) return absl::InternalError(status.ToString());
   return json;
 }
@@ -98,9 +104,7 @@ absl::StatusOr<std::string> MessageWithParameter(const Descriptor& type, const s
   return MessageWith(*field, value);
 }
 
-Decoded::Decoded(const Descriptor& type, const std::string& binary) {
-  static auto* const factory = new google::protobuf::DynamicMessageFactory();
-  message_.reset(factory->GetPrototype(&type)->New());
+Decoded::Decoded(const Descriptor& type, const std::string& binary) : message_(NewMessage(type)) {
   message_->ParseFromString(binary);
 }
 

@@ -23,9 +23,13 @@ const google::protobuf::DescriptorPool& ApiDescriptors();
 const FieldDescriptor* FindField(const Descriptor& type, const std::string& name);
 // Whether its JSON is an object. That of a timestamp, a duration or a field mask is a string.
 bool HoldsObject(const FieldDescriptor& field);
+// Whether it is one of Protobuf's own, such as a timestamp.
+bool IsWellKnown(const Descriptor& type);
 
-// Protobuf's JSON mapping, with the fields that have their default values too.
-absl::StatusOr<std::string> BinaryToJson(const Descriptor& type, const std::string& binary);
+std::unique_ptr<google::protobuf::Message> NewMessage(const Descriptor& type);
+
+// Both follow Protobuf's JSON mapping.
+absl::StatusOr<std::string> WellKnownToJson(const google::protobuf::Message& message);
 absl::StatusOr<std::string> JsonToBinary(const Descriptor& type, const std::string& json);
 // A message with only this field, which holds bytes or a message.
 std::string MessageWith(const FieldDescriptor& field, const std::string& value);
