@@ -180,7 +180,6 @@ absl::Status Server::Parts::ServeGrpc(const std::shared_ptr<grpc::ServerCredenti
 absl::Status Server::Parts::ServeHttp() {
   http::GatewayOptions http = options.http;
   http.tls = options.tls;
-  http.drain_time = kFlushTime;  // The gate drains its calls.
   http.require_token = RequiresTokens(options);  // On the socket, a call without one would be the administrator's.
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(-1);
@@ -250,6 +249,11 @@ Server::~Server() {
   parts.jobs.Stop();
   if (const int unfinished = parts.gate.Drain(deadline); unfinished > 0) {
     spdlog::warn("Calls that did not finish within --drain-seconds were ended: {}.", unfinished);
+  }
+  if (parts.gateway != nullptr) {
+    // A call may have ended while its response still waits for a slow reader.
+    const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
+    parts.gateway->set_drain_time(std::max(left, kFlushTime));
   }
   parts.gateway.reset();
   const auto flushed = std::chrono::system_clock::now() + kFlushTime;

@@ -90,6 +90,8 @@ Gateway::Gateway(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
 
 Gateway::~Gateway() = default;
 
+void Gateway::set_drain_time(std::chrono::milliseconds drain_time) { parts_->listener->set_drain_time(drain_time); }
+
 const std::string& Gateway::url() const { return parts_->url; }
 
 }  // namespace akin::http

@@ -57,6 +57,7 @@ class Gateway {
 
   // Such as "http://127.0.0.1:7451".
   const std::string& url() const;
+  void set_drain_time(std::chrono::milliseconds drain_time);
 
  private:
   struct Parts;

@@ -156,6 +156,8 @@ class HttplibListener final : public Listener, private httplib::Server {
     close(svr_sock_);
   }
 
+  void set_drain_time(std::chrono::milliseconds drain_time) override { drain_time_ = drain_time; }
+
   bool Listen(const std::string& host, int port) {
     port_ = port == 0 ? bind_to_any_port(host) : bind_to_port(host, port) ? port : -1;
     if (port_ < 0) return false;

@@ -24,6 +24,7 @@ class Listener {
   virtual ~Listener() = default;
 
   virtual int port() const = 0;
+  virtual void set_drain_time(std::chrono::milliseconds drain_time) = 0;
 };
 
 // Undoes percent-encoding.
