@@ -45,9 +45,10 @@ spdlog::level::level_enum LevelOf(const absl::Status& status, bool audited) {
 
 OpenCall::OpenCall(Gate& gate, grpc::ServerContextBase* context, const google::protobuf::Descriptor* request,
                    Shape shape)
-    : Call{.deadline = context->deadline(), .cancelled = [context] { return context->IsCancelled(); }},
+    : Call{.deadline = context->deadline(), .cancelled = [this] { return caller_gone_.Holds(); }},
       gate_(gate),
       context_(context),
+      caller_gone_([context] { return context->IsCancelled(); }),
       shape_(shape),
       method_(FindRuledMethod(request, shape.streams_requests)) {
   refusal_ = Try([&] { return Enter(); });

@@ -15,6 +15,7 @@
 #include "server/api/access/rules.h"
 #include "server/api/gate.h"
 #include "server/common/call.h"
+#include "server/common/slow_check.h"
 
 namespace akin {
 
@@ -70,6 +71,7 @@ class OpenCall : public Call {
 
   Gate& gate_;
   grpc::ServerContextBase* const context_;
+  SlowCheck caller_gone_;  // gRPC polls its sockets to tell.
   const Shape shape_;
   const RuledMethod* const method_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();

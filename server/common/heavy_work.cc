@@ -15,7 +15,13 @@ HeavyWork::HeavyWork(std::int64_t memory_limit) : memory_limit_(MemoryLimitOrAll
 
 absl::Status HeavyWork::InTurn(const Run& outer, absl::FunctionRef<bool(Run&)> work) {
   RETURN_IF_ERROR(TakeTurn(outer));
-  const absl::Cleanup end = [this] { EndTurn(); };
+  const absl::Cleanup end = [this, before = MemoryInUse()] {
+    // What the work freed would otherwise count against the next. Trimming holds up every thread, so small calls skip
+    // it.
+    constexpr std::int64_t kWorthTrimming = 4 << 20;
+    if (MemoryInUse() > before + kWorthTrimming) malloc_trim(0);
+    EndTurn();
+  };
   // Above where jobs are stopped, so that they give way first.
   MemoryWatch memory(memory_limit_ / 20 * 19);
   Run run([&] { return outer.stopped() || memory.Overrun(); }, nullptr);
@@ -35,7 +41,6 @@ absl::Status HeavyWork::TakeTurn(const Run& outer) {
 }
 
 void HeavyWork::EndTurn() {
-  malloc_trim(0);  // What the work freed would otherwise count against the next.
   const std::lock_guard lock(mutex_);
   --running_;
   turn_ended_.notify_one();
