@@ -3,23 +3,28 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 namespace akin {
 namespace {
+
+bool IsDecimalDigit(char character) { return character >= '0' && character <= '9'; }
+
+// Whether what follows a sign is digits with their marks, and perhaps an exponent.
+bool IsUnsignedNumber(std::string_view text) {
+  const auto* const end =
+      std::ranges::find_if_not(text, [](char c) { return IsDecimalDigit(c) || c == '.' || c == ','; });
+  if (std::none_of(text.begin(), end, IsDecimalDigit)) return false;
+  if (end == text.end()) return true;
+  return (*end == 'e' || *end == 'E') && text.end() - end > 1 && std::all_of(end + 2, text.end(), IsDecimalDigit);
+}
 
 // Spreadsheets run a cell that starts with one of these characters, quoted or not. A signed number is harmless.
 bool LooksLikeFormula(std::string_view text) {
   if (text.empty()) return false;
   if (text[0] == '\t' || text[0] == '\r') return true;
-  text.remove_prefix(std::min(text.find_first_not_of(" \n"), text.size() - 1));
-  if (text[0] == '+' || text[0] == '-') {
-    const size_t exponent = text.find_first_of("eE");
-    const std::string_view power = exponent == text.npos ? "0" : text.substr(exponent + 1);
-    const bool plain_power = !power.empty() && power.find_first_not_of("0123456789", 1) == text.npos;
-    const bool has_digit = text.substr(0, exponent).find_first_of("0123456789") != text.npos;
-    const bool is_number = has_digit && plain_power && text.find_first_not_of("0123456789.,", 1) == exponent;
-    return text.size() > 1 && !is_number;
-  }
+  while (text.size() > 1 && (text[0] == ' ' || text[0] == '\n')) text.remove_prefix(1);
+  if (text[0] == '+' || text[0] == '-') return text.size() > 1 && !IsUnsignedNumber(text.substr(1));
   return text[0] == '=' || text[0] == '@';
 }
 
@@ -27,16 +32,27 @@ bool LooksLikeFormula(std::string_view text) {
 
 void AppendCsvText(std::string_view text, std::string& out) {
   // Where the list separator is a semicolon, a spreadsheet would split an unquoted cell at it.
-  const bool quoted = text.find_first_of(",;\t\"\r\n") != text.npos;
+  static constexpr auto kNeedsQuotes = [] {
+    std::array<bool, 256> table{};
+    for (const unsigned char character : std::string_view(",;\t\"\r\n")) table[character] = true;
+    return table;
+  }();
+  const bool quoted = std::ranges::any_of(text, [](unsigned char character) { return kNeedsQuotes[character]; });
   if (quoted) out += '"';
   if (LooksLikeFormula(text)) out += '\'';
-  for (const char character : text) out.append(character == '"' ? 2 : 1, character);
+  for (size_t quote = 0; quoted && (quote = text.find('"')) != text.npos; text.remove_prefix(quote + 1)) {
+    out.append(text.substr(0, quote + 1)) += '"';
+  }
+  out += text;
   if (quoted) out += '"';
 }
 
 void AppendJsonText(std::string_view text, std::string& out) {
   out += '"';
-  for (const char character : text) {
+  const auto* const special =
+      std::ranges::find_if(text, [](unsigned char c) { return c == '"' || c == '\\' || c < ' '; });
+  out.append(text.begin(), special);
+  for (const char character : std::string_view(special, text.end())) {
     if (character == '"' || character == '\\') out += '\\';
     if (character == '\n') {
       out += "\\n";

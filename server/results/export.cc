@@ -25,16 +25,22 @@ std::string JsonArray(const Matrix& values) {
   return json + "]";
 }
 
+struct CellScratch {
+  Matrix values;
+  std::string text;
+};
+
 // CSV gets a cell as it was uploaded. JSON gets numbers and vectors as such.
-void WriteOriginal(const StoredTable& table, int index, RowIndex row, ExportWriter& writer) {
+void WriteOriginal(const StoredTable& table, int index, RowIndex row, CellScratch& scratch, ExportWriter& writer) {
+  auto& [values, text] = scratch;
   const Column& column = table.columns()[index];
   if (writer.json() && !column.sparse &&
       (column.type == ColumnType::kNumber || column.type == ColumnType::kEmbedding)) {
-    Matrix values(1, column.width);
+    values.resize(1, column.width);
     table.ReadNumbers(index, {row, 1}, values);
     return column.width == 1 ? writer.Number(values(0, 0)) : writer.Json(JsonArray(values));
   }
-  std::string text;
+  text.clear();
   const bool present = table.AppendOriginal(index, row, text);
   present || !writer.json() ? writer.Text(text) : writer.Missing();
 }
@@ -64,9 +70,10 @@ class CodeCells {
     return CodeColumns(predictor_.coder->code_size(), predictor_.coder->membership_count());
   }
 
-  absl::Status Write(RowIndex row, ExportWriter& writer) {
+  // No row from `end` on will be asked for.
+  absl::Status Write(RowIndex row, RowIndex end, ExportWriter& writer) {
     if (row >= held_.end()) {
-      held_ = {row, std::min(CodedRowsInMessage(*predictor_.coder), table_->rows() - row)};
+      held_ = {row, std::min(CodedRowsInMessage(*predictor_.coder), end - row)};
       ASSIGN_OR_RETURN(codes_, EncodeRows(predictor_, table_, held_));
     }
     for (const FloatMatrix* part : {&codes_.values, &codes_.memberships, &codes_.errors}) {
@@ -112,18 +119,23 @@ absl::Status ExportAssignments(const StoredResult& result, const v1::ExportResul
   ExportWriter writer(request.format(), ExportedColumns(table, own, originals), send);
   const std::span<const std::int32_t> labels = result.labels();
   const std::span<const float> confidences = result.confidences();
-  for (RowIndex row = 0; row < table.rows(); ++row) {
-    writer.Integer(row);
-    if (id_column) WriteOriginal(table, *id_column, row, writer);
-    writer.Integer(labels[row]);
-    if (named) writer.Text(names[labels[row]]);
-    writer.Number(confidences[row]);
-    if (request.silhouettes()) writer.Number(result.SilhouetteOf(row));
-    if (codes) RETURN_IF_ERROR(codes->Write(row, writer));
-    for (const int column : originals) WriteOriginal(table, column, row, writer);
-    RETURN_IF_ERROR(writer.EndRow());
-  }
-  return writer.Finish();
+  return writer.WriteRows(table.rows(), [&](RowRange range, ExportWriter& part) -> absl::StatusOr<RowIndex> {
+    std::optional<CodeCells> part_codes = codes;
+    CellScratch scratch;
+    RowIndex row = range.first;
+    for (; row < range.end() && !part.full(); ++row) {
+      part.Integer(row);
+      if (id_column) WriteOriginal(table, *id_column, row, scratch, part);
+      part.Integer(labels[row]);
+      if (named) part.Text(names.contains(labels[row]) ? std::string_view(names.at(labels[row])) : "");
+      part.Number(confidences[row]);
+      if (request.silhouettes()) part.Number(result.SilhouetteOf(row));
+      if (part_codes) RETURN_IF_ERROR(part_codes->Write(row, range.end(), part));
+      for (const int column : originals) WriteOriginal(table, column, row, scratch, part);
+      RETURN_IF_ERROR(part.EndRow());
+    }
+    return row - range.first;
+  });
 }
 
 }  // namespace akin

@@ -1,14 +1,17 @@
 #pragma once
 
+#include <absl/functional/function_ref.h>
 #include <absl/status/status.h>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "akin/v1/result.pb.h"
 #include "server/common/messages.h"
+#include "server/engine/core/matrix.h"
 
 namespace akin {
 
@@ -32,14 +35,19 @@ class ExportWriter {
   void Json(std::string_view json);
 
   absl::Status EndRow();
+  // Writes so many rows in parallel. `write_rows` gets a writer to itself, and writes rows from the start of its range
+  // until that ends or the writer is full. It returns how many.
+  using RowsWriter = absl::FunctionRef<absl::StatusOr<RowIndex>(RowRange, ExportWriter&)>;
+  absl::Status WriteRows(RowIndex rows, RowsWriter write_rows);
+  bool full() const;
   absl::Status Finish();
 
  private:
   void StartCell();
 
-  const bool json_;
-  const Sender<v1::ExportChunk> send_;
-  std::vector<std::string> cell_prefixes_;
+  bool json_;
+  std::optional<Sender<v1::ExportChunk>> send_;  // Without one, it only gathers rows.
+  std::vector<std::string> keys_;                // For JSON: what comes before each cell.
   size_t column_ = 0;
   std::string out_;
 };

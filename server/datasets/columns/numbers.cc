@@ -100,20 +100,45 @@ bool IsUnit(std::string_view text) {
   return text.size() <= 8 && std::ranges::all_of(text, allowed);
 }
 
+void AppendFixed(double value, int decimals, char decimal_mark, std::string& out) {
+  if (decimals < std::ssize(kPowersOfTen)) {
+    // The usual number has few enough digits to be written as a whole one, which is several times as quick.
+    const double scale = kPowersOfTen[decimals];
+    const auto scaled = std::abs(value) * scale < 1e15 ? std::llround(value * scale) : 0;
+    if (scaled != 0 && static_cast<double>(scaled) / scale == value) {
+      return AppendScaled(scaled, decimals, decimal_mark, out);
+    }
+  }
+  std::array<char, 512> text;
+  char* const end = std::to_chars(text.begin(), text.end(), value, std::chars_format::fixed, decimals).ptr;
+  std::replace(text.data(), end, '.', decimal_mark);
+  out.append(text.data(), end);
+}
+
 }  // namespace
+
+void AppendScaled(std::int64_t scaled, int decimals, char decimal_mark, std::string& out) {
+  std::array<char, 24> text;
+  char* first = text.end();
+  std::uint64_t rest = std::abs(scaled);
+  for (int place = 0; place <= decimals || rest > 0; ++place, rest /= 10) {
+    if (place == decimals && place > 0) *--first = decimal_mark;
+    *--first = static_cast<char>('0' + (rest % 10));
+  }
+  first[-1] = '-';
+  out.append(first - static_cast<int>(scaled < 0), text.end());
+}
 
 void AppendSpelled(double value, Spelling spelling, std::string& out) {
   std::array<char, 512> text;
   char* const first = text.data();
   char* const last = first + text.size();
   if (spelling >= kFixedWithComma) {
-    char* const end = std::to_chars(first, last, value, std::chars_format::fixed, spelling - kFixedWithComma).ptr;
-    std::replace(first, end, '.', ',');
-    out.append(first, end);
+    AppendFixed(value, spelling - kFixedWithComma, ',', out);
   } else if (spelling >= kScientific) {
     out.append(first, std::to_chars(first, last, value, std::chars_format::scientific, spelling - kScientific).ptr);
   } else if (spelling >= kFixed) {
-    out.append(first, std::to_chars(first, last, value, std::chars_format::fixed, spelling - kFixed).ptr);
+    AppendFixed(value, spelling - kFixed, '.', out);
   } else if (const double size = std::abs(value); size >= 1e-4 && size < 1e16) {
     out.append(first, std::to_chars(first, last, value, std::chars_format::fixed).ptr);
   } else {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
@@ -26,6 +27,8 @@ inline constexpr Spelling kMissing = 255;         // The text is stored, and sta
 inline constexpr std::array<double, 16> kPowersOfTen = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                                         1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
 
+// Writes scaled / 10^decimals, with that many decimals, which are at most 15.
+void AppendScaled(std::int64_t scaled, int decimals, char decimal_mark, std::string& out);
 void AppendSpelled(double value, Spelling spelling, std::string& out);
 
 // A number as programs write it. It may be infinite.
@@ -37,11 +40,17 @@ struct PlainNumber {
 // These three avoid std::optional, which costs a stall on every return.
 bool ParseAnyPlainNumber(std::string_view text, PlainNumber& number);
 
-// Reads the last `count` of the eight characters before `end` at once, if they are digits.
-[[gnu::always_inline]] inline bool ParseLastDigits(const char* end, std::int64_t count, std::int64_t& value) {
+// Reads the last `count` characters of `text` at once, if they are digits. It has four or more, and `count` is at
+// most 8.
+[[gnu::always_inline]] inline bool ParseLastDigits(std::string_view text, std::int64_t count, std::int64_t& value) {
   static_assert(std::endian::native == std::endian::little);
-  std::uint64_t lanes = 0;
-  std::memcpy(&lanes, end - 8, 8);
+  // Two reads that may overlap, since a branch on the length would be a toss-up.
+  const size_t size = std::min<size_t>(text.size(), 8);
+  std::uint32_t front = 0;
+  std::uint32_t back = 0;
+  std::memcpy(&front, text.end() - size, 4);
+  std::memcpy(&back, text.end() - 4, 4);
+  std::uint64_t lanes = (std::uint64_t{front} << (64 - (8 * size))) | (std::uint64_t{back} << 32);
   lanes = (lanes ^ 0x3030303030303030) & (~std::uint64_t{0} << (64 - (8 * count)));
   if ((((lanes + 0x7676767676767676) | lanes) & 0x8080808080808080) != 0) return false;
   lanes = ((lanes * 10) + (lanes >> 8)) & 0x00ff00ff00ff00ff;
@@ -64,7 +73,7 @@ bool ParseAnyPlainNumber(std::string_view text, PlainNumber& number);
   std::int64_t decimals = 0;
   if (end - at > 1 && *at == decimal_mark) {
     decimals = end - ++at;
-    if (std::int64_t fraction = 0; decimals <= 8 && text.size() >= 8 && ParseLastDigits(end, decimals, fraction)) {
+    if (std::int64_t fraction = 0; decimals <= 8 && text.size() >= 4 && ParseLastDigits(text, decimals, fraction)) {
       digits = (digits * static_cast<std::int64_t>(kPowersOfTen[decimals])) + fraction;
       at = end;
     }

@@ -49,5 +49,40 @@ TEST(ExportWriterTest, JsonEscapesTextAndHasNullForMissing) {
             "{\"a\":null}\n");
 }
 
+TEST(ExportWriterTest, FloatsHaveUpToFourDecimals) {
+  for (const auto& [value, cell] : {std::pair(0.5F, "0.5"),
+                                    {1.0F, "1"},
+                                    {-0.03126F, "-0.0313"},
+                                    {1e-4F, "0.0001"},
+                                    {-1e-6F, "0"},
+                                    {120.0F, "120"}}) {
+    EXPECT_EQ(Exported(v1::EXPORT_FORMAT_CSV, [value](ExportWriter& writer) { writer.Number(value); }),
+              std::string("a\n") + cell + "\n");
+  }
+}
+
+TEST(ExportWriterTest, RowsWrittenInPartsComeOnceAndInOrderWhateverTheirLengths) {
+  constexpr RowIndex kRows = 60'000;
+  const auto text_of = [](RowIndex row) {
+    return std::to_string(row) + std::string(row >= 30'000 && row < 30'040 ? 300'000 : 0, 'x');
+  };
+  std::string file;
+  const auto send = [&](const v1::ExportChunk& chunk) {
+    file += chunk.data();
+    return absl::OkStatus();
+  };
+  Must(ExportWriter(v1::EXPORT_FORMAT_CSV, {"a"}, send).WriteRows(kRows, [&](RowRange range, ExportWriter& part) {
+    RowIndex count = 0;
+    for (; count < range.count && !part.full(); ++count) {
+      part.Text(text_of(range.first + count));
+      Must(part.EndRow());
+    }
+    return count;
+  }));
+  std::string expected = "a\n";
+  for (RowIndex row = 0; row < kRows; ++row) expected += text_of(row) + "\n";
+  EXPECT_TRUE(file == expected);
+}
+
 }  // namespace
 }  // namespace akin
