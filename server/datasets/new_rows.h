@@ -20,6 +20,8 @@ absl::StatusOr<std::shared_ptr<const StoredTable>> ReadNewRows(const StoredTable
 struct NewFile {
   v1::UploadPart part;
   std::string_view bytes;
+  // Keeps them alive, aligned to 8. With it, a matrix is read where it lies.
+  std::shared_ptr<const void> owner;
 };
 
 // The same for files that are joined side by side.

@@ -99,6 +99,7 @@ absl::StatusOr<std::vector<std::shared_ptr<const MappedFile>>> ReceiveFiles(cons
   std::vector<std::unique_ptr<FileWriter>> spools(header.parts_size());
   for (std::unique_ptr<FileWriter>& spool : spools) {
     ASSIGN_OR_RETURN(spool, store.Create());
+    spool->DeferWrites();
   }
   v1::PredictFileRequest request;
   for (std::int64_t bytes = 0; receive(request) && !request.has_end();) {
@@ -170,7 +171,7 @@ absl::Status Results::PredictFile(const Call& call, Receiver<v1::PredictFileRequ
   ASSIGN_OR_RETURN(const auto received, ReceiveFiles(storage_.files(), first.header(), receive));
   std::vector<NewFile> files;
   files.reserve(received.size());
-  for (int part = 0; const auto& file : received) files.push_back({first.header().parts(part++), file->bytes()});
+  for (int part = 0; const auto& file : received) files.push_back({first.header().parts(part++), file->bytes(), file});
   std::shared_ptr<const StoredTable> rows;
   const auto place = [&](Run& run) -> absl::StatusOr<Assignments> {
     ASSIGN_OR_RETURN(rows, ReadNewFiles(*result->table(), files, run));

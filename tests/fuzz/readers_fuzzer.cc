@@ -81,7 +81,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, size_t size) {
   if (size < 2) return 0;
   akin::v1::UploadPart part;
   *part.mutable_options() = akin::OptionsOf(data[0], data[1]);
-  const akin::Input input{"input", {reinterpret_cast<const char*>(data) + 2, size - 2}, part.options()};
+  const akin::Input input{
+      data[0] < 128 ? "input" : "input.txt", {reinterpret_cast<const char*>(data) + 2, size - 2}, part.options()};
   const auto table = akin::ReadTable(input);
   if (!table.ok()) {
     akin::Require(absl::IsInvalidArgument(table.status()) || absl::IsOutOfRange(table.status()));

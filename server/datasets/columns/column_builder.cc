@@ -57,7 +57,7 @@ absl::Status ColumnBuilder::Add(const Field& field) {
   const bool is_text = field.kind == Field::Kind::kText;
   if (is_text && rules_.missing.AmongValues(field.text)) return AddMissing(field.text);
   if (field.kind == Field::Kind::kNumber && std::isnan(field.number)) return AddMissing("");
-  if (column_.type() == v1::COLUMN_TYPE_DATE) return AddDate(TextOf(field));
+  if (column_.type() == v1::COLUMN_TYPE_DATE) return is_text ? AddDate(field.text) : AddDate(TextOf(field));
   if (field.kind == Field::Kind::kSparse) return AddSparse(field.indexes, field.values);
   if (field.kind == Field::Kind::kVector) return AddVector(field.values);
   if (is_text && ParseVector(field.text, scratch_)) return AddVector(scratch_);
@@ -177,6 +177,12 @@ absl::Status ColumnBuilder::AddVector(std::span<const double> values) {
     std::vector<std::int32_t> indexes(values.size());
     std::iota(indexes.begin(), indexes.end(), 0);
     return AddSparse(indexes, values);
+  }
+  const bool finite = (Eigen::ArrayXd::Map(values.data(), width_) * 0).sum() == 0;
+  if (finite && !rules_.missing.has_codes()) {
+    cells_.numbers.insert(cells_.numbers.end(), values.begin(), values.end());
+    cells_.EndRow(kShortest);
+    return absl::OkStatus();
   }
   for (size_t i = 0; i < values.size(); ++i) {
     if (std::isinf(values[i])) return Refuse(fmt::format("value {}, counted from 0, is infinite", i));

@@ -21,6 +21,7 @@ bool IsImageLink(std::string_view text) {
       std::to_array<std::string_view>({".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".svg", ".avif"});
   if (text.starts_with("data:image/")) return true;
   if (IsLink(text)) text = text.substr(0, text.find('?'));
+  text.remove_prefix(text.size() - std::min<size_t>(text.size(), 5));  // The longest of them.
   const size_t dot = text.rfind('.');
   return dot != std::string_view::npos && IsOneOf(text.substr(dot), kExtensions);
 }

@@ -35,8 +35,15 @@ std::optional<DatePart> TakeInteger(std::string_view& text, int max_digits) {
 
 std::optional<DatePart> TakeDatePart(std::string_view& text) {
   if (text.empty() || IsDigit(text.front())) return TakeInteger(text, 4);
-  const std::string_view word(text.begin(), std::ranges::find_if_not(text, absl::ascii_isalpha));
-  for (int month = 0; word.size() >= 3 && month < 12; ++month) {
+  if (text.size() < 3) return std::nullopt;
+  // Most cells that get here are other words, so three letters are compared at once.
+  const auto key = [](std::string_view name) {
+    const auto byte = [name](int at) { return static_cast<std::uint8_t>(name[at]); };
+    return byte(0) | (byte(1) << 8) | (byte(2) << 16) | 0x202020;
+  };
+  for (int month = 0; month < 12; ++month) {
+    if (key(text) != key(kMonths[month])) continue;
+    const std::string_view word(text.begin(), std::ranges::find_if_not(text, absl::ascii_isalpha));
     if (!absl::StartsWithIgnoreCase(ForAbsl(kMonths[month]), ForAbsl(word))) continue;
     text.remove_prefix(word.size());
     return DatePart{month + 1, 0};
@@ -140,11 +147,12 @@ std::optional<WrittenTime> ParseTime(std::string_view text) {
 
 std::optional<WrittenDate> ParseDate(std::string_view text) {
   const std::optional<DatePart> a = TakeDatePart(text);
+  if (!a) return std::nullopt;
   const char mark = TakeDateSeparator(text);
   const std::optional<DatePart> b = TakeDatePart(text);
   const char second_mark = TakeDateSeparator(text);
   const std::optional<DatePart> c = TakeDatePart(text);
-  if (!a || !b || !c || mark == 0 || mark != second_mark) return std::nullopt;
+  if (!b || !c || mark == 0 || mark != second_mark) return std::nullopt;
   const bool named = a->named() || b->named();
   const bool like_version = mark == '.' && c->digits == 2 && (a->digits == 1 || b->digits == 1);
   const std::optional<double> time = ParseTimeOfDay(text);

@@ -3,6 +3,8 @@
 #include <Eigen/Core>
 #include <cstring>
 
+#include "server/engine/core/vectorized.h"
+
 namespace akin {
 namespace {
 
@@ -35,6 +37,15 @@ auto WithScalarType(Scalar scalar, const Visit& visit) {
   return visit(double{});
 }
 
+[[gnu::flatten]] AKIN_VECTORIZED void WidenAny(Scalar scalar, const char* bytes, std::int64_t count, double* out) {
+  WithScalarType(scalar, [=](auto value) {
+    for (std::int64_t i = 0; i < count; ++i) {
+      std::memcpy(static_cast<void*>(&value), bytes + (i * sizeof(value)), sizeof(value));
+      out[i] = static_cast<double>(value);
+    }
+  });
+}
+
 }  // namespace
 
 int SizeOf(Scalar scalar) {
@@ -42,12 +53,7 @@ int SizeOf(Scalar scalar) {
 }
 
 void WidenScalars(Scalar scalar, const char* bytes, std::int64_t count, double* out) {
-  WithScalarType(scalar, [=](auto value) {
-    for (std::int64_t i = 0; i < count; ++i) {
-      std::memcpy(static_cast<void*>(&value), bytes + (i * sizeof(value)), sizeof(value));
-      out[i] = static_cast<double>(value);
-    }
-  });
+  WidenAny(scalar, bytes, count, out);
 }
 
 }  // namespace akin

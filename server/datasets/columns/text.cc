@@ -23,15 +23,21 @@ std::string_view Trimmed(std::string_view text) {
 
 bool IsOneOf(std::string_view text, std::span<const std::string_view> words) {
   return std::ranges::any_of(words, [&](std::string_view word) {
-    return word.size() == text.size() && absl::EqualsIgnoreCase(ForAbsl(word), ForAbsl(text));
+    return word.size() == text.size() && (word.empty() || (word.front() | 0x20) == (text.front() | 0x20)) &&
+           absl::EqualsIgnoreCase(ForAbsl(word), ForAbsl(text));
   });
 }
 
 int CountWordBreaks(std::string_view text) {
-  const std::string_view start = text.substr(0, 256);
+  // Counters of one byte are quickest, and bound how far it looks.
+  std::uint8_t spaces = 0;
+  std::uint8_t unspaced = 0;
+  for (const char byte : text.substr(0, 255)) {
+    spaces += byte == ' ' ? 1 : 0;
+    unspaced += (byte & 0xf0) == 0xe0 ? 1 : 0;
+  }
   // Chinese, Japanese and Thai have no spaces, and take three bytes a character: count two of those as a word.
-  const std::int64_t unspaced = std::ranges::count_if(start, [](char c) { return (c & 0xf0) == 0xe0; });
-  return static_cast<int>(std::ranges::count(start, ' ') + (unspaced / 2));
+  return spaces + (unspaced / 2);
 }
 
 std::string_view Utf8Prefix(std::string_view text, size_t max_bytes) {
@@ -62,6 +68,12 @@ std::string Printable(std::string_view text, size_t max_bytes) {
 std::string Quoted(std::string_view text) { return fmt::format("\"{}\"", Printable(text, 60)); }
 
 void AppendComposed(std::string_view text, std::string& out) {
+  unsigned char bits = 0;
+  for (const char byte : text) bits |= byte;
+  if (bits < 0x80) {
+    out += text;
+    return;
+  }
   UErrorCode error = U_ZERO_ERROR;
   icu::StringByteSink<std::string> sink(&out);
   icu::Normalizer2::getNFCInstance(error)->normalizeUTF8(0, {text.data(), static_cast<std::int32_t>(text.size())}, sink,

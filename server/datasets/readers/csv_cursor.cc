@@ -25,13 +25,12 @@ size_t ClosingQuote(std::string_view text, size_t opening) {
 
 constexpr size_t kMaskBytes = 64;
 
-// A bit for each of the kMaskBytes from `bytes` on, set where it is `wanted`. Compares eight at a time.
-std::uint64_t MaskOf(const char* bytes, char wanted) {
+// A bit for each of `count` bytes, set where it is `wanted`. Compares eight at a time, so it may read and mark more.
+std::uint64_t MaskOf(const char* bytes, size_t count, char wanted) {
   constexpr std::uint64_t kLowBits = 0x7f7f7f7f7f7f7f7f;
   const std::uint64_t pattern = std::uint64_t{0x0101010101010101} * static_cast<unsigned char>(wanted);
   std::uint64_t mask = 0;
-#pragma GCC unroll 8
-  for (size_t at = 0; at < kMaskBytes; at += 8) {
+  for (size_t at = 0; at < count; at += 8) {
     std::uint64_t lanes = 0;
     std::memcpy(&lanes, bytes + at, 8);
     lanes ^= pattern;
@@ -78,7 +77,7 @@ void CsvCursor::SplitPlain(std::string_view line) {
       line.copy(padded.data(), kMaskBytes, block);
       bytes = padded.data();
     }
-    std::uint64_t ends = MaskOf(bytes, delimiter_);
+    std::uint64_t ends = MaskOf(bytes, std::min(kMaskBytes, line.size() - block), delimiter_);
     if (const size_t left = line.size() - block; left < kMaskBytes) ends &= (std::uint64_t{1} << left) - 1;
     for (; ends != 0; ends &= ends - 1) {
       const size_t end = block + std::countr_zero(ends);

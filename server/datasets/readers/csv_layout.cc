@@ -271,6 +271,36 @@ std::optional<bool> StartsWithHeader(SampleRows rows, const v1::Dataset* schema)
 
 }  // namespace
 
+bool HoldsTextLines(const Input& input) {
+  const v1::FileOptions& options = input.options;
+  const bool named_so = input.name.ends_with(".txt") || input.name.ends_with(".txt.gz");
+  if (!named_so || options.format() != v1::FILE_FORMAT_UNSPECIFIED || !options.delimiter().empty() ||
+      options.header() || options.has_skip_lines()) {
+    return false;
+  }
+  const std::string_view start = input.bytes.substr(0, 1 << 16);
+  const Sample table = FindDelimiter(input, start.starts_with("\ufeff") ? 3 : 0);
+  if (input.schema != nullptr && !table.rows.empty() && !options.has_header() &&
+      NamesKnownColumn(table.rows.front(), *input.schema)) {
+    return false;
+  }
+  // New rows are read as the dataset's were, however few and short they are.
+  if (input.schema != nullptr && input.schema->columns_size() == 1 && input.schema->columns(0).name() == kTextColumn) {
+    return true;
+  }
+  int lines = 0;
+  int sentences = 0;
+  for (size_t at = 0; at < start.size(); at = NextLine(start, LineEnd(start, at))) {
+    const std::string_view line = Trimmed(start.substr(at, LineEnd(start, at) - at));
+    if (line.empty()) continue;
+    ++lines;
+    sentences += CountWordBreaks(line) >= 2 ? 1 : 0;
+    if (sentences == 0 && !options.has_header()) return false;  // The first line may be a header.
+  }
+  const bool splits_evenly = table.width > 1 && table.agreement >= 0.9;
+  return 2 * sentences > lines && !splits_evenly && table.values < 0.25;
+}
+
 absl::StatusOr<Outline> FindCsvLayout(const RecordSource& source) {
   const Input& input = source.input();
   Outline outline = source.outline();

@@ -9,6 +9,7 @@
 #include "proto/status/macros.h"
 #include "server/datasets/columns/numbers.h"
 #include "server/datasets/columns/text.h"
+#include "server/datasets/readers/csv_layout.h"
 #include "server/datasets/readers/line_source.h"
 
 namespace akin {
@@ -87,7 +88,7 @@ OpenedSource OpenFile(const Input& input) {
   RETURN_IF_ERROR(RefuseForeignFormat(input));
   switch (FormatOf(input)) {
     case v1::FILE_FORMAT_CSV:
-      return OpenCsv(input);
+      return HoldsTextLines(input) ? OpenTextLines(input) : OpenCsv(input);
     case v1::FILE_FORMAT_JSONL:
       return OpenJsonLines(input);
     case v1::FILE_FORMAT_NPY:

@@ -17,6 +17,7 @@ inline constexpr std::string_view kNpyMagic = "\x93NUMPY";
 OpenedSource OpenFile(const Input& input);
 
 OpenedSource OpenCsv(const Input& input);
+OpenedSource OpenTextLines(const Input& input);
 OpenedSource OpenJsonLines(const Input& input);
 OpenedSource OpenNpy(const Input& input);
 OpenedSource OpenSvmlight(const Input& input);

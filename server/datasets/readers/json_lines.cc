@@ -134,8 +134,11 @@ class JsonLinesSource final : public LineSource {
     return ForEachRecord(chunk, [&](Json record, std::int64_t position) {
       std::ranges::fill(fields, Field{});
       maker.Clear();
+      size_t next = 0;  // Most lines have their keys in one order.
       RETURN_IF_ERROR(ForEachLeaf(record, position, [&](std::string_view key, Json value) {
-        const size_t index = indexes_.find(ForAbsl(key))->second;
+        const bool in_order = next < fields.size() && outline().columns[next].name() == key;
+        const size_t index = in_order ? next : indexes_.find(ForAbsl(key))->second;
+        next = index + 1;
         if (std::exchange(last_seen[index], position) == position) {
           return Invalid(position, fmt::format("the key {} comes twice. Remove one.", Quoted(key)));
         }
@@ -163,7 +166,9 @@ class JsonLinesSource final : public LineSource {
     absl::flat_hash_set<std::string> seen;
     RETURN_IF_ERROR(ForEachRecord(chunk, [&](Json record, std::int64_t position) {
       ++keys.rows;
+      size_t next = 0;
       return ForEachLeaf(record, position, [&](std::string_view key, Json /*value*/) {
+        if (next < keys.in_order.size() && keys.in_order[next++] == key) return absl::OkStatus();
         if (!seen.contains(ForAbsl(key))) seen.insert(keys.in_order.emplace_back(key));
         return seen.size() > kMaxColumns ? TooManyKeys(position) : absl::OkStatus();
       });
@@ -204,6 +209,10 @@ class JsonLinesSource final : public LineSource {
   absl::Status ForEachMember(Json object, std::int64_t position, std::string& path, LeafVisitor visit) const {
     const size_t prefix = path.size();
     for (const auto [key, value] : simdjson::dom::object(object)) {
+      if (prefix == 0 && !value.is_object() && std::ssize(key) <= kMaxColumnNameBytes) {
+        RETURN_IF_ERROR(visit(key, value));
+        continue;
+      }
       path.resize(prefix);
       path += key;
       if (std::ssize(path) > kMaxColumnNameBytes) {

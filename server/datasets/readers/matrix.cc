@@ -31,18 +31,16 @@ class MatrixSource final : public RecordSource {
   absl::Status Read(Chunk chunk, Visitor visit) const override {
     const RowIndex first = (chunk.begin - layout_.offset) / row_bytes_;
     const RowIndex rows = (chunk.end - chunk.begin) / row_bytes_;
-    Matrix values(rows, layout_.width);
-    if (layout_.column_major) {
-      Matrix transposed(layout_.width, rows);
-      for (int i = 0; i < layout_.width; ++i) Widen((i * layout_.rows) + first, rows, transposed.row(i).data());
-      values = transposed.transpose();
-    } else {
-      Widen(first * layout_.width, values.size(), values.data());
-    }
-    for (RowIndex row = 0; row < rows; ++row) {
-      const std::span<const double> cell(values.row(row).data(), layout_.width);
-      RETURN_IF_ERROR(
-          visit(std::array{layout_.width == 1 ? Field::Number(cell[0]) : Field::Vector(cell)}, first + row));
+    // Parts that stay in the cache as doubles.
+    const RowIndex part_rows = std::max(8192 / layout_.width, layout_.column_major ? 16 : 1);
+    Matrix values;
+    for (RowIndex done = 0; done < rows; done += part_rows) {
+      ReadValues({first + done, std::min(part_rows, rows - done)}, values);
+      for (RowIndex row = 0; row < values.rows(); ++row) {
+        const std::span<const double> cell(values.row(row).data(), layout_.width);
+        RETURN_IF_ERROR(
+            visit(std::array{layout_.width == 1 ? Field::Number(cell[0]) : Field::Vector(cell)}, first + done + row));
+      }
     }
     return absl::OkStatus();
   }
@@ -50,6 +48,16 @@ class MatrixSource final : public RecordSource {
   std::string Place(std::int64_t position) const override { return fmt::format("{} row {}", input().name, position); }
 
  private:
+  void ReadValues(RowRange rows, Matrix& values) const {
+    values.resize(rows.count, layout_.width);
+    if (!layout_.column_major) return Widen(rows.first * layout_.width, values.size(), values.data());
+    Eigen::VectorXd column(rows.count);
+    for (int i = 0; i < layout_.width; ++i) {
+      Widen((i * layout_.rows) + rows.first, rows.count, column.data());
+      values.col(i) = column;
+    }
+  }
+
   void Widen(std::int64_t first, std::int64_t count, double* out) const {
     const int size = SizeOf(layout_.scalar);
     const std::string_view bytes = input().bytes.substr(layout_.offset + (first * size), count * size);

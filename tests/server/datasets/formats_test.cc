@@ -159,5 +159,38 @@ TEST_F(Formats, BadTypedRowsAreRefused) {
   EXPECT_THAT(StoredFiles(), testing::IsEmpty());
 }
 
+using TextLines = DatasetTest;
+
+constexpr std::string_view kNotes = "\"Unclosed parcel at the door\nLate, wet, and open\n\nWrong size; sent back\r\n";
+
+TEST_F(TextLines, EachLineOfATextFileIsOneTextWithItsCommasAndQuotes) {
+  const TablePointer table = Read(std::string(kNotes), "parts { file_name: 'notes.txt' }");
+  EXPECT_THAT(Strings(*table, "text"),
+              testing::ElementsAre("\"Unclosed parcel at the door", "Late, wet, and open", "Wrong size; sent back"));
+  EXPECT_THAT(table->dataset().notes(), testing::Contains(testing::HasSubstr("1 empty row")));
+}
+
+TEST_F(TextLines, AppendedLinesAreReadAsTheFirstWere) {
+  const std::string named = "parts { file_name: 'notes.txt' }";
+  Must(Upload(std::string(kNotes), named));
+  EXPECT_EQ(Strings(*Read("Fine, thanks\n", named + " append_to: 'datasets/1'"), "text").back(), "Fine, thanks");
+
+  const std::string headed = "What went wrong\nIt came late again\n";
+  Must(Upload(headed, "parts { file_name: 'notes.txt' options { header: true } }"));
+  EXPECT_EQ(Read(headed, named + " append_to: 'datasets/2'")->rows(), 2);
+}
+
+TEST_F(TextLines, ATableInATextFileStaysATable) {
+  for (const std::string file : {"x,y\n1,2\n3,5\n", "x y\n1 2\n3 5\n", "Sales of the year\n\nx, y\n1, 2\n3, 5\n",
+                                 "the note of it\ty\nlate and wet again\t2\nsent it back today\t5\n"}) {
+    const bool has_header = file.starts_with("the");
+    const TablePointer table =
+        Read(file, fmt::format("parts {{ file_name: 'rows.txt' {} }}", has_header ? "options { header: true }" : ""));
+    EXPECT_THAT(Numbers(*table, "y"), testing::ElementsAre(2, 5)) << file;
+  }
+  const TablePointer headed = Read("note\nlate and wet again\nsent it back today\n", "parts { file_name: 'a.txt' }");
+  EXPECT_EQ(Strings(*headed, "note").size(), 2);
+}
+
 }  // namespace
 }  // namespace akin

@@ -185,6 +185,15 @@ absl::StatusOr<std::shared_ptr<const StoredTable>> ReadNewFile(const StoredTable
   return ReadNewFiles(like, {{.bytes = bytes}});
 }
 
+TEST_F(Service, ANewMatrixIsReadWhereItLiesAndKeptAlive) {
+  const TablePointer like = Read(Npy("<f4", "(2, 3)", RawBytes<float>({1, 2, 3, 4, 5, 6})));
+  auto file = std::make_shared<std::string>(Npy("<f4", "(1, 3)", RawBytes<float>({7, 8, 9})));
+  const TablePointer rows = Must(ReadNewFiles(*like, {{.bytes = *file, .owner = file}}));
+  EXPECT_GT(file.use_count(), 1);
+  file.reset();
+  EXPECT_THAT(Numbers(*rows, "values"), ElementsAre(7, 8, 9));
+}
+
 TEST_F(Service, NewRowsCanComeInJoinedFiles) {
   const TablePointer like = Read("x,y\n1.5,2\n3,4\n");
   const TablePointer joined = Must(ReadNewFiles(*like, {{.bytes = "y\n7\n8\n"}, {.bytes = "x\n5\n6\n"}}));
