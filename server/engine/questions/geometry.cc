@@ -180,6 +180,38 @@ absl::Status ChooseStart(const FloatMatrix& values, int clusters, bool k_is_give
   return absl::OkStatus();
 }
 
+// What both the start and the views rest on.
+struct Groundwork {
+  View plain;
+  View base;
+  Neighbors neighbors;
+  Spectrum spectrum;
+  std::uint64_t view_seed = 0;
+  Random random{0};  // To fork.
+};
+
+// Also draws the geometry's sample.
+absl::StatusOr<Groundwork> LayGroundwork(std::shared_ptr<const Points> points, const QuestionLoopOptions& options,
+                                         Geometry& geometry, Run& run) {
+  Groundwork ground{.random = Random(options.seed)};
+  ASSIGN_OR_RETURN(geometry.sample, Sample::Draw(std::move(points), options.cosine, ground.random.Fork(0), run));
+  const FloatMatrix& coordinates = geometry.sample.coordinates();
+  ground.plain = LinearView(coordinates, FloatMatrix::Identity(coordinates.cols(), coordinates.cols()));
+  ground.base = geometry.sample.reduction().keeps_columns() ? MinMaxView(coordinates) : ground.plain;
+  ASSIGN_OR_RETURN(ground.neighbors, NearestNeighbors(ground.base.values, kGraphNeighbors, run));
+  ASSIGN_OR_RETURN(ground.spectrum, SpectrumOf(ground.neighbors, kEigenpairs, ground.random(), run));
+  ground.view_seed = ground.random();
+  return ground;
+}
+
+absl::Status FindStart(const Groundwork& ground, const QuestionLoopOptions& options, Geometry& geometry, Run& run) {
+  const RowIndex apparent =
+      std::clamp((ground.spectrum.values.array() < kClusterEigenvalue).count(), kFewestStarts, kMostStarts);
+  const int clusters = options.clusters > 0 ? options.clusters : static_cast<int>(apparent);
+  return ChooseStart(ground.base.values, clusters, options.clusters > 0, {options.cosine, ground.random.Fork(2)()},
+                     geometry, run);
+}
+
 class LeadingPoints final : public Points {
  public:
   LeadingPoints(const Points& all, RowIndex rows) : all_(all), rows_(rows) {}
@@ -201,17 +233,18 @@ class LeadingPoints final : public Points {
 // Takes the start that the initial rows had by themselves. Other rows go with the nearest of those.
 absl::Status KeepInitialStart(const QuestionLoopOptions& options, Geometry& geometry, Run& run) {
   const Sample& sample = geometry.sample;
-  ASSIGN_OR_RETURN(
-      const auto initial,
-      Geometry::Learn(std::make_shared<LeadingPoints>(sample.points(), options.initial_rows), options, run));
-  const FloatMatrix coordinates = initial->sample.reduction().Apply(sample.points(), sample.rows());
-  const Neighbors nearest = NearestAmong(coordinates, initial->sample.coordinates(), 1);
+  const auto leading = std::make_shared<LeadingPoints>(sample.points(), options.initial_rows);
+  Geometry initial;
+  ASSIGN_OR_RETURN(const Groundwork ground, LayGroundwork(leading, options, initial, run));
+  RETURN_IF_ERROR(FindStart(ground, options, initial, run));
+  const FloatMatrix coordinates = initial.sample.reduction().Apply(sample.points(), sample.rows());
+  const Neighbors nearest = NearestAmong(coordinates, initial.sample.coordinates(), 1);
   for (RowIndex i = 0; i < coordinates.rows(); ++i) {
-    const int place = initial->sample.PlaceOf(sample.rows()[i]);
-    geometry.start_labels.push_back(initial->start_labels[place >= 0 ? place : nearest.rows(i, 0)]);
+    const int place = initial.sample.PlaceOf(sample.rows()[i]);
+    geometry.start_labels.push_back(initial.start_labels[place >= 0 ? place : nearest.rows(i, 0)]);
   }
-  geometry.starts = initial->starts;
-  geometry.start_prior = initial->start_prior;
+  geometry.starts = initial.starts;
+  geometry.start_prior = initial.start_prior;
   return absl::OkStatus();
 }
 
@@ -243,28 +276,20 @@ absl::StatusOr<std::shared_ptr<const Geometry>> Geometry::Learn(std::shared_ptr<
                                                                 const QuestionLoopOptions& options, Run& run) {
   using enum Kernel::Shape;
   constexpr std::string_view kStage = "preparing questions";
-  Random random(options.seed);
   Run quiet = run.Quiet();
   auto geometry = std::make_shared<Geometry>();
-  RETURN_IF_ERROR(run.Checkpoint(kStage, 0, 4));
-  ASSIGN_OR_RETURN(geometry->sample, Sample::Draw(std::move(points), options.cosine, random.Fork(0), quiet));
-  const FloatMatrix& coordinates = geometry->sample.coordinates();
-  const bool table = geometry->sample.reduction().keeps_columns();
-  View plain = LinearView(coordinates, FloatMatrix::Identity(coordinates.cols(), coordinates.cols()));
-  const View base = table ? MinMaxView(coordinates) : plain;
+  RETURN_IF_ERROR(run.Checkpoint(kStage, 0, 3));
+  ASSIGN_OR_RETURN(const Groundwork ground, LayGroundwork(std::move(points), options, *geometry, quiet));
+  const auto& [plain, base, neighbors, spectrum, view_seed, random] = ground;
+  for (RowIndex row = 0; row < base.values.rows(); ++row) geometry->first_twins.push_back(FirstTwin(neighbors, row));
 
-  RETURN_IF_ERROR(run.Checkpoint(kStage, 1, 4));
-  ASSIGN_OR_RETURN(const Neighbors neighbors, NearestNeighbors(base.values, kGraphNeighbors, quiet));
-  ASSIGN_OR_RETURN(const Spectrum spectrum, SpectrumOf(neighbors, kEigenpairs, random(), quiet));
-  for (RowIndex row = 0; row < coordinates.rows(); ++row) geometry->first_twins.push_back(FirstTwin(neighbors, row));
+  RETURN_IF_ERROR(run.Checkpoint(kStage, 1, 3));
   const View smooth = SpectralView(spectrum, 0.03F, 2);
-
-  RETURN_IF_ERROR(run.Checkpoint(kStage, 2, 4));
   AddView(smooth, {{.prior = 1.5, .guides = true}}, *geometry);
   AddView(SpectralView(spectrum, 0.003F, 1), {{.prior = 1.5}}, *geometry);
   AddView(base, {{.shape = kExponential, .guides = true}, {.shape = kGaussian}}, *geometry);
-  RETURN_IF_ERROR(AddRescaledViews(std::move(plain), random(), *geometry, quiet));
-  if (table) {
+  RETURN_IF_ERROR(AddRescaledViews(plain, view_seed, *geometry, quiet));
+  if (geometry->sample.reduction().keeps_columns()) {
     AddView(DensityView(base.values, neighbors, TypicalDistance(base.values)), {{.shape = kGaussian}}, *geometry);
   } else {
     for (const View* view : {&base, &smooth}) {
@@ -273,16 +298,10 @@ absl::StatusOr<std::shared_ptr<const Geometry>> Geometry::Learn(std::shared_ptr<
     }
   }
 
-  RETURN_IF_ERROR(run.Checkpoint(kStage, 3, 4));
-  if (options.initial_rows > 0 && options.initial_rows < geometry->sample.points().rows()) {
-    RETURN_IF_ERROR(KeepInitialStart(options, *geometry, quiet));
-    return geometry;
-  }
-  const RowIndex apparent =
-      std::clamp((spectrum.values.array() < kClusterEigenvalue).count(), kFewestStarts, kMostStarts);
-  const int clusters = options.clusters > 0 ? options.clusters : static_cast<int>(apparent);
-  RETURN_IF_ERROR(
-      ChooseStart(base.values, clusters, options.clusters > 0, {options.cosine, random.Fork(2)()}, *geometry, quiet));
+  RETURN_IF_ERROR(run.Checkpoint(kStage, 2, 3));
+  const bool appended = options.initial_rows > 0 && options.initial_rows < geometry->sample.points().rows();
+  RETURN_IF_ERROR(appended ? KeepInitialStart(options, *geometry, quiet)
+                           : FindStart(ground, options, *geometry, quiet));
   return geometry;
 }
 

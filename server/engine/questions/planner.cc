@@ -1,5 +1,6 @@
 #include "server/engine/questions/planner.h"
 
+#include <array>
 #include <mutex>
 #include <optional>
 #include <utility>
@@ -93,9 +94,12 @@ std::function<void()> Planner::TakeBackgroundWork() {
   const PlanSchedule schedule = PlanSchedule::At(evidence_.answers());
   if (schedule.latest == schedule.in_use || std::exchange(last_handed_out_, schedule.latest) == schedule.latest)
     return nullptr;
-  return [in_use = plans_.at(schedule.in_use), latest = plans_.at(schedule.latest)] {
-    in_use->Get();
-    latest->Get();
+  // Work that waits in a queue keeps no plan alive that has since been dropped.
+  const std::array<std::weak_ptr<PendingPlan>, 2> wanted = {plans_.at(schedule.in_use), plans_.at(schedule.latest)};
+  return [wanted] {
+    for (const std::weak_ptr<PendingPlan>& each : wanted) {
+      if (const std::shared_ptr<PendingPlan> plan = each.lock()) plan->Get();
+    }
   };
 }
 
