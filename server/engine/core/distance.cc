@@ -32,23 +32,36 @@ struct KeepLargestDifference {
   }
 };
 
+class AddWholePower {
+ public:
+  explicit AddWholePower(int order) : order_(order) {}
+
+  HWY_INLINE Doubles operator()(Doubles left, Doubles right, Doubles sum) const {
+    const Doubles size = hn::Abs(hn::Sub(left, right));
+    Doubles power = size;
+    for (int i = 1; i < order_; ++i) power = hn::Mul(power, size);
+    return hn::Add(power, sum);
+  }
+
+ private:
+  int order_;
+};
+
 class AddPowerOfDifference {
  public:
-  explicit AddPowerOfDifference(double order) : whole_(static_cast<int>(order)), fraction_(order - whole_) {}
+  explicit AddPowerOfDifference(double order) : whole_(static_cast<int>(order)), fraction_(order - std::floor(order)) {}
 
   HWY_NOINLINE Doubles operator()(Doubles left, Doubles right, Doubles sum) const {
     const Tag<double> tag;
     const Doubles size = hn::Abs(hn::Sub(left, right));
-    Doubles power = size;
-    for (int i = 1; i < whole_; ++i) power = hn::Mul(power, size);
-    if (fraction_ == 0) return hn::Add(power, sum);
+    const Doubles power = whole_(left, right, hn::Zero(tag));
     if (fraction_ == 0.5) return hn::MulAdd(power, hn::Sqrt(size), sum);
     const Doubles logarithm = hn::Log(tag, hn::Max(size, hn::Set(tag, 1e-300)));
     return hn::MulAdd(power, hn::Exp(tag, hn::Mul(logarithm, hn::Set(tag, fraction_))), sum);
   }
 
  private:
-  int whole_;
+  AddWholePower whole_;
   double fraction_;
 };
 
@@ -57,6 +70,7 @@ HWY_INLINE void WithStepOfOrder(double order, const Body& body) {
   if (order == 2) return body(AddSquaredDifference());
   if (order == 1) return body(AddAbsoluteDifference());
   if (std::isinf(order)) return body(KeepLargestDifference());
+  if (order == std::floor(order)) return body(AddWholePower(static_cast<int>(order)));
   body(AddPowerOfDifference(order));
 }
 

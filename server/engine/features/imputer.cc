@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "proto/status/macros.h"
+#include "server/engine/core/parallel.h"
 #include "server/engine/features/moments.h"
 #include "server/engine/features/pca.h"
 
@@ -78,31 +79,36 @@ void Imputer::Infer(const Eigen::Ref<const Eigen::RowVectorXd>& row, Posterior& 
 // keeps a column of few values from being explained perfectly.
 void Imputer::Improve(const Matrix& sample) {
   const int size = factors() + 1;
-  Matrix all_moments = Matrix::Identity(size, size);
-  std::vector<Matrix> gap_moments(sample.cols(), Matrix::Zero(size, size));
   Matrix expected = Matrix::Ones(sample.rows(), size);
   Matrix standardized(sample.rows(), sample.cols());
   const Matrix identity = Matrix::Identity(factors(), factors());
   const Matrix complete_covariance = precision_.llt().solve(identity);
-  Posterior posterior;
-  Matrix moments;
-  for (RowIndex row = 0; row < sample.rows(); ++row) {
-    Infer(sample.row(row), posterior);
-    standardized.row(row) = posterior.standardized;
-    expected.row(row).head(factors()) = posterior.mean;
-    moments.noalias() = expected.row(row).transpose() * expected.row(row);
-    moments.topLeftCorner(factors(), factors()) +=
-        posterior.gaps.empty() ? complete_covariance : Matrix(posterior.cholesky.solve(identity));
-    all_moments += moments;
-    for (const int column : posterior.gaps) gap_moments[column] += moments;
-  }
+  // The moments of (f, 1), flattened: for each column over the rows that lack it, and last over all rows.
+  const Matrix sums = SumBlocks(sample.rows(), [&](RowRange block) {
+    Matrix sum = Matrix::Zero(sample.cols() + 1, size * size);
+    Posterior posterior;
+    Matrix moments(size, size);
+    const Eigen::Map<const Eigen::RowVectorXd> flat(moments.data(), moments.size());
+    for (RowIndex row = block.first; row < block.end(); ++row) {
+      Infer(sample.row(row), posterior);
+      standardized.row(row) = posterior.standardized;
+      expected.row(row).head(factors()) = posterior.mean;
+      moments.noalias() = expected.row(row).transpose() * expected.row(row);
+      moments.topLeftCorner(factors(), factors()) +=
+          posterior.gaps.empty() ? complete_covariance : Matrix(posterior.cholesky.solve(identity));
+      sum.row(sample.cols()) += flat;
+      for (const int column : posterior.gaps) sum.row(column) += flat;
+    }
+    return sum;
+  });
+  const auto moments_in = [&](RowIndex row) { return MatrixView(sums.row(row).data(), size, size); };
 
   const Matrix products = standardized.transpose() * expected;
   const Eigen::RowVectorXd squares = standardized.colwise().squaredNorm();
   Matrix loadings(sample.cols(), factors());
   Eigen::RowVectorXd noise(sample.cols());
   for (int column = 0; column < sample.cols(); ++column) {
-    moments = all_moments - gap_moments[column];
+    const Matrix moments = Matrix::Identity(size, size) + moments_in(sample.cols()) - moments_in(column);
     const Eigen::VectorXd slopes = moments.llt().solve(products.row(column).transpose());
     loadings.row(column) = slopes.head(factors());
     means_[column] += slopes[factors()] * deviations_[column];

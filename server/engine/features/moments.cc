@@ -1,9 +1,44 @@
 #include "server/engine/features/moments.h"
 
+#include <algorithm>
+
 #include "server/engine/core/parallel.h"
+#include "server/engine/core/vectorized.h"
 #include "server/engine/features/row_ranges.h"
 
 namespace akin {
+namespace {
+
+// The Moments of adjacent columns, one in each lane.
+struct MomentLanes {
+  static constexpr int kCount = 8;
+
+  double count[kCount];
+  double pivot[kCount];
+  double sum[kCount];
+  double squares[kCount];
+  double lowest[kCount];
+  double highest[kCount];
+};
+
+AKIN_VECTORIZED MomentLanes AddToLanes(MomentLanes lanes, const double* values, RowIndex rows, RowIndex stride) {
+  for (RowIndex row = 0; row < rows; ++row, values += stride) {
+#pragma omp simd
+    for (int lane = 0; lane < MomentLanes::kCount; ++lane) {
+      const double pivot = lanes.pivot[lane];
+      const bool missing = std::isnan(values[lane]);
+      const double value = missing ? pivot : values[lane];
+      lanes.count[lane] += missing ? 0.0 : 1.0;
+      lanes.sum[lane] += value - pivot;
+      lanes.squares[lane] += (value - pivot) * (value - pivot);
+      lanes.lowest[lane] = value < lanes.lowest[lane] ? value : lanes.lowest[lane];
+      lanes.highest[lane] = value > lanes.highest[lane] ? value : lanes.highest[lane];
+    }
+  }
+  return lanes;
+}
+
+}  // namespace
 
 Moments& Moments::operator+=(const Moments& other) {
   if (count_ == 0) return *this = other;
@@ -32,14 +67,42 @@ ColumnMoments ColumnMoments::Of(const ConstRef<double>& rows) {
 
 void ColumnMoments::Add(const ConstRef<double>& rows) {
   // A few rows at a time, so that a column's sums stay in registers and its rows in the cache.
-  constexpr RowIndex kStripRows = 8;
-  for (RowIndex first = 0; first < rows.rows(); first += kStripRows) {
-    const RowIndex end = std::min(first + kStripRows, rows.rows());
-    for (int column = 0; column < rows.cols(); ++column) {
+  constexpr RowIndex kStripRows = 64;
+  ForEachPart({0, rows.rows()}, kStripRows, [&](RowRange strip) {
+    RowIndex column = 0;
+    for (; column + MomentLanes::kCount <= rows.cols(); column += MomentLanes::kCount) AddLanes(rows, strip, column);
+    for (; column < rows.cols(); ++column) {
       Moments sums = columns[column];
-      for (RowIndex row = first; row < end; ++row) sums.Add(rows(row, column));
+      for (RowIndex row = strip.first; row < strip.end(); ++row) sums.Add(rows(row, column));
       columns[column] = sums;
     }
+  });
+}
+
+void ColumnMoments::AddLanes(const ConstRef<double>& rows, RowRange strip, RowIndex first_column) {
+  MomentLanes lanes;
+  for (int lane = 0; lane < MomentLanes::kCount; ++lane) {
+    Moments& one = columns[first_column + lane];
+    for (RowIndex row = strip.first; one.count_ == 0 && row < strip.end(); ++row) {
+      if (std::isnan(rows(row, first_column + lane))) continue;
+      one.pivot_ = one.lowest_ = one.highest_ = rows(row, first_column + lane);
+      break;
+    }
+    lanes.count[lane] = one.count_;
+    lanes.pivot[lane] = one.pivot_;
+    lanes.sum[lane] = one.sum_;
+    lanes.squares[lane] = one.squares_;
+    lanes.lowest[lane] = one.lowest_;
+    lanes.highest[lane] = one.highest_;
+  }
+  lanes = AddToLanes(lanes, rows.row(strip.first).data() + first_column, strip.count, rows.outerStride());
+  for (int lane = 0; lane < MomentLanes::kCount; ++lane) {
+    Moments& one = columns[first_column + lane];
+    one.count_ = lanes.count[lane];
+    one.sum_ = lanes.sum[lane];
+    one.squares_ = lanes.squares[lane];
+    one.lowest_ = lanes.lowest[lane];
+    one.highest_ = lanes.highest[lane];
   }
 }
 

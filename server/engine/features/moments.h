@@ -32,6 +32,8 @@ class Moments {
   double range() const { return highest_ - lowest_; }
 
  private:
+  friend struct ColumnMoments;
+
   static Moments Zeros(double count) {
     Moments zeros;
     zeros.count_ = count;
@@ -58,6 +60,9 @@ struct ColumnMoments {
   Eigen::RowVectorXd Deviations() const;
 
   std::vector<Moments> columns;
+
+ private:
+  void AddLanes(const ConstRef<double>& rows, RowRange strip, RowIndex first_column);
 };
 
 // The moments of each column of the points, in one pass. Those of sparse points count the zeros.

@@ -78,6 +78,20 @@ double ChooseShift(std::vector<double> values, const Moments& all, bool only_if_
   return std::abs(median) <= kNearSpreads * LowerMedian(values) ? 0 : median;
 }
 
+Eigen::RowVectorXd ChooseShifts(const Matrix& sample, const ColumnMoments& moments, bool only_if_far) {
+  // Any median will do, and on wide data each costs as much as many rows.
+  constexpr RowIndex kWide = 256;
+  const RowIndex step = sample.cols() > kWide ? std::max<RowIndex>(1, sample.rows() / 31) : 1;
+  const Matrix some = sample(Eigen::seq(0, Eigen::last, step), Eigen::all);
+  Eigen::RowVectorXd shifts(sample.cols());
+  ForEachBlock(sample.cols(), [&](RowRange parts) {
+    for (RowIndex part = parts.first; part < parts.end(); ++part) {
+      shifts[part] = ChooseShift(PresentValues(some, part), moments.columns[part], only_if_far);
+    }
+  });
+  return shifts;
+}
+
 bool HasNoGaps(const Selection& cells) {
   return cells.complete() || SumBlocks(cells.rows(), [&](RowRange range) {
                                const auto floats = cells.ViewFloats(range);
@@ -178,8 +192,8 @@ absl::StatusOr<FittedEncoder> FitNumberEncoder(const Selection& cells, const Fea
 
   bool complete = true;
   Eigen::RowVectorXd shifts = Eigen::RowVectorXd::Zero(cells.width());
+  if (treatment != Treatment::kUnitLength) shifts = ChooseShifts(sample, moments, !rescaled);
   Eigen::RowVectorXd scales = Eigen::RowVectorXd::Ones(cells.width());
-
   for (int part = 0; part < cells.width(); ++part) {
     const Moments& values = moments.columns[part];
     if (!std::isfinite(values.mean()) || !std::isfinite(values.range())) {
@@ -187,7 +201,6 @@ absl::StatusOr<FittedEncoder> FitNumberEncoder(const Selection& cells, const Fea
                                                     cells.column(cells.size() > 1 ? part : 0).name));
     }
     complete = complete && values.count() == measured_rows;
-    if (treatment != Treatment::kUnitLength) shifts[part] = ChooseShift(PresentValues(sample, part), values, !rescaled);
     const double spread =
         treatment == Treatment::kMinMax ? spreads.columns[part].range() : spreads.columns[part].deviation();
     if (rescaled) scales[part] = std::isnormal(spread) ? 1 / spread : 0;

@@ -55,7 +55,7 @@ class CenteredRows {
       return;
     }
     dense_.resize(std::ssize(rows), points.columns());
-    ForEachBlock(dense_.rows(), [&](RowRange block) {
+    ForEachStripAtOnce(dense_.rows(), points.columns(), [&](RowRange block) {
       Matrix scratch;
       ForEachRun(rows.subspan(block.first, block.count), [&](RowRange run, RowIndex position) {
         dense_.middleRows(block.first + position, run.count) =

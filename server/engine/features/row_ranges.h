@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <span>
 
-#include "server/engine/core/matrix.h"
+#include "server/engine/core/parallel.h"
 
 namespace akin {
 
@@ -19,13 +19,20 @@ void ForEachRun(std::span<const RowIndex> rows, const Body& body) {
   }
 }
 
-// Calls `body(strip)` for parts of `range`, in order, that are short enough to stay in the cache as doubles.
+// Few enough rows to stay in the cache as doubles.
+inline RowIndex StripRows(int width) { return std::max(32768 / width, 32); }
+
+// Calls `body(strip)` for each strip of `range`, in order.
 template <typename Body>
 void ForEachStrip(RowRange range, int width, const Body& body) {
-  const RowIndex step = std::max(32768 / width, 32);
-  for (RowIndex first = range.first; first < range.end(); first += step) {
-    body(RowRange{first, std::min(step, range.end() - first)});
-  }
+  ForEachPart(range, StripRows(width), body);
+}
+
+// The same in any order and on any thread. Unlike blocks, strips keep all threads busy on a few wide rows.
+inline void ForEachStripAtOnce(RowIndex rows, int width, absl::FunctionRef<void(RowRange)> body) {
+  const RowIndex step = std::min(StripRows(width), kBlockRows);
+  ParallelFor((rows + step - 1) / step,
+              [&](std::int64_t strip) { body({strip * step, std::min(step, rows - (strip * step))}); });
 }
 
 }  // namespace akin

@@ -5,12 +5,27 @@
 #include <utility>
 
 #include "server/engine/core/parallel.h"
+#include "server/engine/core/vectorized.h"
 #include "server/engine/features/row_ranges.h"
 
 namespace akin {
 namespace {
 
 constexpr RowIndex kMostCachedValues = RowIndex{1} << 24;
+
+AKIN_VECTORIZED void ShiftAndScale(const double* shifts, const double* scales, RowIndex columns, RowIndex rows,
+                                   double* values) {
+  // A new row may lie so far out that a step would make it infinite.
+  const auto bounded = [](double value) {
+    constexpr double kLargest = std::numeric_limits<double>::max();
+    value = value > kLargest ? kLargest : value;
+    return value < -kLargest ? -kLargest : value;
+  };
+  for (RowIndex row = 0; row < rows; ++row, values += columns) {
+#pragma omp simd
+    for (RowIndex i = 0; i < columns; ++i) values[i] = bounded(bounded(values[i] - shifts[i]) * scales[i]);
+  }
+}
 
 class LazyScaledPoints final : public Points {
  public:
@@ -65,13 +80,7 @@ Scaling::Scaling(Imputer imputer, Eigen::RowVectorXd shifts, Eigen::RowVectorXd 
 
 void Scaling::Apply(Matrix& rows, bool complete) const {
   if (!complete) imputer_.Fill(rows);
-  if (shifts_or_scales_) {
-    // A new row may lie so far out that a step would make it infinite.
-    const auto bounded = [](const auto& values) {
-      return values.cwiseMin(std::numeric_limits<double>::max()).cwiseMax(std::numeric_limits<double>::lowest());
-    };
-    for (auto row : rows.rowwise()) row = bounded(bounded(row - shifts_).cwiseProduct(scales_));
-  }
+  if (shifts_or_scales_) ShiftAndScale(shifts_.data(), scales_.data(), rows.cols(), rows.rows(), rows.data());
   if (unit_length_) NormalizeRows(rows);
 }
 

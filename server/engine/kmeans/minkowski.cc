@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <optional>
 #include <string>
 #include <utility>
@@ -115,38 +116,71 @@ double UnitOf(const Points& points) {
   return std::isnormal(width) ? std::ldexp(1.0, std::ilogb(width)) : 1;
 }
 
+// The rows of some clusters, in the order of those.
+struct SortedRows {
+  SortedRows(const Partition& partition, const std::vector<bool>& wanted) : starts(wanted.size() + 1) {
+    const PackedRows& packed = partition.packed();
+    const Labels& labels = partition.labels();
+    const auto counts = [&](RowIndex row) { return wanted[labels[row]] && packed.weight(row) > 0; };
+    for (RowIndex row = 0; row < packed.rows(); ++row) starts[labels[row] + 1] += counts(row) ? 1 : 0;
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    std::vector<RowIndex> next = starts;
+    places.resize(packed.rows());
+    weights.resize(starts.back() + 1);
+    for (RowIndex row = 0; row < packed.rows(); ++row) {
+      places[row] = counts(row) ? next[labels[row]]++ : starts.back();
+      weights[places[row]] = packed.weight(row);
+    }
+  }
+
+  // Reading the tiles in their own order is many times as quick as reading each cluster's rows.
+  Eigen::ArrayXd Column(TileView<double> tiles, RowIndex column) const {
+    Eigen::ArrayXd values(weights.size());
+    ForEachPart({0, tiles.rows}, kTileRows, [&](RowRange tile) {
+      const double* const lanes = tiles.Slice(tile).values + (column * kTileRows);
+      for (RowIndex i = 0; i < tile.count; ++i) values[places[tile.first + i]] = lanes[i];
+    });
+    return values;
+  }
+
+  std::vector<RowIndex> starts;  // Of each cluster, and then of a place that all other rows share.
+  std::vector<RowIndex> places;  // Of each row.
+  Eigen::ArrayXd weights;
+};
+
 // Moves the centers of the clusters whose rows differ from those in `before`.
-double UpdateMinkowskiCenters(const Partition& partition, double order, Labels& before, Matrix& centers) {
-  const PackedRows& packed = partition.packed();
+double UpdateMinkowskiCenters(const Partition& partition, TileView<double> tiles, double order, Labels& before,
+                              Matrix& centers) {
   const Labels& labels = partition.labels();
-  std::vector<std::vector<RowIndex>> members(centers.rows());
   std::vector<bool> changed(centers.rows(), before.empty());
-  for (RowIndex row = 0; row < packed.rows(); ++row) {
-    if (packed.weight(row) > 0) members[labels[row]].push_back(row);
-    if (!before.empty() && before[row] != labels[row]) changed[before[row]] = changed[labels[row]] = true;
+  for (RowIndex row = 0; row < std::ssize(before); ++row) {
+    if (before[row] != labels[row]) changed[before[row]] = changed[labels[row]] = true;
   }
   before = labels;
+  const SortedRows sorted(partition, changed);
   const Matrix old = centers;
-  ParallelFor(centers.rows(), [&](std::int64_t cluster) {
-    if (!changed[cluster] || members[cluster].empty()) return;
-    const Matrix values = packed.Rows(members[cluster]);
-    Eigen::ArrayXd weights(values.rows());
-    for (RowIndex i = 0; i < values.rows(); ++i) weights[i] = packed.weight(members[cluster][i]);
-    for (RowIndex column = 0; column < values.cols(); ++column) {
-      centers(cluster, column) = MinkowskiCenter(values.col(column), weights, order, centers(cluster, column));
+  ParallelFor(centers.cols(), [&](std::int64_t column) {
+    const Eigen::ArrayXd values = sorted.Column(tiles, column);
+    for (RowIndex cluster = 0; cluster < centers.rows(); ++cluster) {
+      const RowIndex first = sorted.starts[cluster];
+      const RowIndex count = sorted.starts[cluster + 1] - first;
+      if (count == 0) continue;
+      double& center = centers(cluster, column);
+      center = MinkowskiCenter(values.segment(first, count), sorted.weights.segment(first, count), order, center);
     }
   });
   return (centers - old).squaredNorm();
 }
 
-absl::StatusOr<Solution> RunMinkowski(const PackedRows& packed, const MinkowskiOptions& options, Random random,
+absl::StatusOr<Solution> RunMinkowski(const MinkowskiRows& rows, const MinkowskiOptions& options, Random random,
                                       Run run) {
+  const PackedRows& packed = *rows.packed;
   ASSIGN_OR_RETURN(Matrix centers, SeedCenters(packed, Matrix(), options.clusters, random, run));
   Labels before;
   LloydOptions lloyd{.iterations = options.max_iterations};
   if (options.order != 2) {
     lloyd.update = [&](const Partition& partition, Matrix& moved) {
-      return UpdateMinkowskiCenters(partition, options.order, before, moved);
+      return UpdateMinkowskiCenters(partition, rows.values, options.order, before, moved);
     };
   }
   Partition partition(packed, options.clusters);
@@ -168,12 +202,12 @@ absl::StatusOr<MinkowskiClustering> MinkowskiKMeans(const Points& points, const 
   RETURN_IF_ERROR(CheckProblem({stretched, options.weights, options.clusters}));
   const double unit = UnitOf(stretched);
   factors /= unit;
-  ASSIGN_OR_RETURN(const auto packed, PackMinkowski(stretched, options.weights, options.order, run));
+  ASSIGN_OR_RETURN(const MinkowskiRows rows, PackMinkowski(stretched, options.weights, options.order, run));
 
   std::optional<Solution> best;
   for (int restart = 0; restart < options.restarts; ++restart) {
     RETURN_IF_ERROR(run.Checkpoint("Running k-means", restart, options.restarts));
-    absl::StatusOr<Solution> solution = RunMinkowski(*packed, options, Random(options.seed).Fork(restart), run.Quiet());
+    absl::StatusOr<Solution> solution = RunMinkowski(rows, options, Random(options.seed).Fork(restart), run.Quiet());
     if (absl::IsFailedPrecondition(solution.status())) return RowsTooAlike(options.clusters);
     RETURN_IF_ERROR(solution.status());
     if (!best || solution->objective < best->objective) best = *std::move(solution);

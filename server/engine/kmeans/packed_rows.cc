@@ -10,6 +10,7 @@
 #include "server/engine/core/parallel.h"
 #include "server/engine/core/quantized.h"
 #include "server/engine/core/tiles.h"
+#include "server/engine/core/vectorized.h"
 #include "server/engine/kmeans/shards.h"
 #include "server/engine/kmeans/sparse_rows.h"
 
@@ -40,6 +41,13 @@ double DistanceToMean(const Scalar* values, int columns, MeanView mean) {
   }
   return distance;
 }
+
+AKIN_VECTORIZED void AssignValues(const float* values, RowIndex count, double* out) {
+#pragma omp simd
+  for (RowIndex i = 0; i < count; ++i) out[i] = values[i];
+}
+
+void AssignValues(const double* values, RowIndex count, double* out) { std::copy_n(values, count, out); }
 
 // A probe of dense rows, which measure in `Rows::Scalar` against their own form of centers.
 template <typename Rows>
@@ -96,11 +104,6 @@ class DenseProbe final : public Probe {
   }
 
  private:
-  static void AssignValues(const Scalar* values, RowIndex count, double* out) {
-#pragma omp simd
-    for (RowIndex i = 0; i < count; ++i) out[i] = values[i];
-  }
-
   const Rows& rows_;
   typename Rows::Centers centers_;
   RowIndex count_;
@@ -128,6 +131,7 @@ class TiledRows final : public PackedRows {
     return std::make_unique<DenseProbe<TiledRows>>(*this, centers);
   }
 
+  TileView<Scalar> tiles() const { return tiles_.view(); }
   auto Values(RowIndex row) const { return tiles_.view().Row(row); }
   auto EmptyTile() const { return std::make_unique<TiledRows>(Shape{kTileRows, columns()}, kNoWeights, order_); }
   static Centers Prepare(const Matrix& centers) { return centers.cast<Scalar>(); }
@@ -301,14 +305,15 @@ absl::StatusOr<std::unique_ptr<const PackedRows>> Pack(const Points& points, std
   return packed;
 }
 
-absl::StatusOr<std::unique_ptr<const PackedRows>> PackMinkowski(const Points& points, std::span<const double> weights,
-                                                                double order, const Run& run) {
+absl::StatusOr<MinkowskiRows> PackMinkowski(const Points& points, std::span<const double> weights, double order,
+                                            const Run& run) {
   const PackedRows::Shape shape{points.rows(), points.columns(), static_cast<double>(points.columns())};
-  std::unique_ptr<const PackedRows> packed =
-      Filled(std::make_unique<TiledRows<double>>(shape, weights, order), points, run);
+  auto empty = std::make_unique<TiledRows<double>>(shape, weights, order);
+  const TileView<double> values = empty->tiles();
+  MinkowskiRows rows{Filled(std::move(empty), points, run), values};
   RETURN_IF_ERROR(run.Check());
-  if (packed == nullptr) return ValuesOutOfRange();
-  return packed;
+  if (rows.packed == nullptr) return ValuesOutOfRange();
+  return rows;
 }
 
 absl::Status ValuesOutOfRange() {

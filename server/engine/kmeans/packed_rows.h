@@ -114,8 +114,13 @@ absl::StatusOr<std::unique_ptr<const PackedRows>> Pack(const Points& points, std
                                                        int clusters, Precision precision, const Run& run);
 
 // Rows whose probes measure by MinkowskiCosts in place of squared distances.
-absl::StatusOr<std::unique_ptr<const PackedRows>> PackMinkowski(const Points& points, std::span<const double> weights,
-                                                                double order, const Run& run);
+struct MinkowskiRows {
+  std::unique_ptr<const PackedRows> packed;
+  TileView<double> values;  // Its own.
+};
+
+absl::StatusOr<MinkowskiRows> PackMinkowski(const Points& points, std::span<const double> weights, double order,
+                                            const Run& run);
 
 // The error for values whose squares overflow.
 absl::Status ValuesOutOfRange();

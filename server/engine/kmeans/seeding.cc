@@ -8,6 +8,7 @@
 
 #include "proto/status/macros.h"
 #include "server/engine/core/parallel.h"
+#include "server/engine/core/vectorized.h"
 #include "server/engine/kmeans/solution.h"
 
 namespace akin {
@@ -15,6 +16,13 @@ namespace {
 
 double SumOfShares(std::span<const double> shares) {
   return Eigen::ArrayXd::Map(shares.data(), std::ssize(shares)).sum();
+}
+
+AKIN_VECTORIZED double SumOfSmaller(const double* left, const double* right, RowIndex count) {
+  double sum = 0;
+#pragma omp simd reduction(+ : sum)
+  for (RowIndex i = 0; i < count; ++i) sum += left[i] < right[i] ? left[i] : right[i];
+  return sum;
 }
 
 // The share in which `point` lies when they are laid end to end, and how far into it.
@@ -73,9 +81,10 @@ class Seeder {
     Matrix left_over(trials, BlockCount(packed_.rows()));
     const Eigen::VectorXd totals = packed_.shard().SumBlocks([&](RowRange range) -> Eigen::VectorXd {
       const Matrix costs = Lower(*probe, candidates.rows(), range);
-      const auto current = costs_.segment(range.first, range.count).transpose();
       auto sums = left_over.col(range.first / kBlockRows);
-      for (int trial = 0; trial < trials; ++trial) sums[trial] = costs.row(trial).array().min(current).sum();
+      for (int trial = 0; trial < trials; ++trial) {
+        sums[trial] = SumOfSmaller(costs.row(trial).data(), &costs_[range.first], range.count);
+      }
       return sums;
     });
     RowIndex best = 0;

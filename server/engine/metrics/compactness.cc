@@ -66,7 +66,7 @@ std::vector<double> SquaredDistancesToMeans(const Points& points, LabelSpan labe
                                             const Run& run) {
   const Eigen::VectorXd norms = means.rowwise().squaredNorm();
   std::vector<double> squares(points.rows());
-  ForEachBlock(points.rows(), [&](RowRange block) {
+  ForEachStripAtOnce(points.rows(), points.sparse() ? 1 : points.columns(), [&](RowRange block) {
     if (run.stopped()) return;
     if (!points.sparse()) {
       ForEachDenseRow(points, labels, block, [&](RowIndex row, const auto& values) {

@@ -6,6 +6,7 @@
 #include "server/engine/core/distance.h"
 #include "server/engine/core/parallel.h"
 #include "server/engine/core/random.h"
+#include "server/engine/features/row_ranges.h"
 #include "server/engine/features/sparse.h"
 
 namespace akin {
@@ -21,7 +22,7 @@ class DenseDistances final : public PairDistances {
   DenseDistances(const Points& points, std::span<const RowIndex> rows) : rows_(std::ssize(rows), points.columns()) {
     // Each row is first held in a unit of its own, as the common one is not known until all are read.
     Eigen::ArrayXd largest(rows_.rows());
-    ForEachBlock(rows_.rows(), [&](RowRange block) {
+    ForEachStripAtOnce(rows_.rows(), points.columns(), [&](RowRange block) {
       Matrix scratch;
       for (RowIndex i = block.first; i < block.end(); ++i) {
         const MatrixView row = points.Read({rows[i], 1}, scratch);

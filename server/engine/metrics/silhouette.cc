@@ -8,6 +8,7 @@
 
 #include "proto/status/macros.h"
 #include "server/engine/core/parallel.h"
+#include "server/engine/core/vectorized.h"
 #include "server/engine/metrics/cluster_sample.h"
 #include "server/engine/metrics/pair_distances.h"
 
@@ -15,6 +16,17 @@ namespace akin {
 namespace {
 
 constexpr RowIndex kPanelRows = 128;
+
+// Turns rows of squares into distances, and sums them down into `sums`, which start at 0.
+AKIN_VECTORIZED void RootAndSumDown(float* squares, RowIndex rows, RowIndex columns, float* sums) {
+  for (RowIndex row = 0; row < rows; ++row, squares += columns) {
+#pragma omp simd
+    for (RowIndex i = 0; i < columns; ++i) {
+      squares[i] = std::sqrt(squares[i]);
+      sums[i] += squares[i];
+    }
+  }
+}
 
 // With the rows sorted by cluster, each row meets the others a cluster at a time. So it needs one running sum, not
 // one for each cluster, and each distance is computed once and given to both of its rows.
@@ -36,10 +48,9 @@ class MeanDistances {
         const std::int64_t down = across + ahead;
         FloatMatrix block;
         distances.Measure(Panel(down), block);
-        block = block.cwiseSqrt();
         if (ahead == 0) block.diagonal().setZero();
+        sums[down] = TakeRoots(block, stretches[down]);
         if (ahead > 0) AddAcross(block, Panel(down), stretches[across]);
-        sums[down] = SumDown(block, stretches[down]);
       });
       for (std::int64_t down = across; down < panels; ++down) {
         for (RowIndex i = 0; i < sums[down].rows(); ++i) {
@@ -94,10 +105,11 @@ class MeanDistances {
     }
   }
 
-  static FloatMatrix SumDown(const FloatMatrix& block, std::span<const RowRange> down) {
-    FloatMatrix sums(std::ssize(down), block.cols());
+  // Returns the sums over each stretch of rows.
+  static FloatMatrix TakeRoots(FloatMatrix& block, std::span<const RowRange> down) {
+    FloatMatrix sums = FloatMatrix::Zero(std::ssize(down), block.cols());
     for (RowIndex i = 0; i < sums.rows(); ++i) {
-      sums.row(i) = block.middleRows(down[i].first % kPanelRows, down[i].count).colwise().sum();
+      RootAndSumDown(&block(down[i].first % kPanelRows, 0), down[i].count, block.cols(), &sums(i, 0));
     }
     return sums;
   }

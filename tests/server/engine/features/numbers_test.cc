@@ -1,3 +1,4 @@
+#include "server/engine/features/moments.h"
 #include "tests/server/engine/features/tables.h"
 
 namespace akin {
@@ -163,6 +164,27 @@ TEST(Imputation, AnyPatternOfGapsGivesFinitePoints) {
     for (RowIndex i = 0; i < values.size(); ++i) values.data()[i] = random.Uniform() < share ? kGap : values.data()[i];
     EXPECT_TRUE(FloatValuesOf(*Fit(TableOf(values), {.scale = static_cast<Scale>(seed % 4)}).points).allFinite())
         << seed;
+  }
+}
+
+TEST(Numbers, MomentsOfEveryColumnSkipGapsAndKeepTheirPrecision) {
+  Matrix values = NormalMatrix(300, 19).array() + 1e9;
+  Random random(1);
+  for (double& value : values.reshaped()) value = random.Below(5) == 0 ? std::nan("") : value;
+  values.col(2).setConstant(std::nan(""));
+  values.col(3).head(200).setConstant(std::nan(""));
+  const ColumnMoments moments = ColumnMoments::Of(values);
+  EXPECT_EQ(moments.columns[2].count(), 0);
+  for (int column = 0; column < values.cols(); ++column) {
+    if (column == 2) continue;
+    const std::vector<double> present = PresentValues(values, column);
+    const Eigen::ArrayXd offsets = Eigen::ArrayXd::Map(present.data(), std::ssize(present)) - 1e9;
+    const Moments& found = moments.columns[column];
+    EXPECT_EQ(found.count(), offsets.size());
+    EXPECT_NEAR(found.mean() - 1e9, offsets.mean(), 1e-6);
+    EXPECT_NEAR(found.deviation(), std::sqrt((offsets - offsets.mean()).square().mean()), 1e-9);
+    EXPECT_EQ(found.lowest() - 1e9, offsets.minCoeff());
+    EXPECT_EQ(found.range(), offsets.maxCoeff() - offsets.minCoeff());
   }
 }
 

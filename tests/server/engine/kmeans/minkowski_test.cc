@@ -2,10 +2,12 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
 #include "tests/server/engine/kmeans/samples.h"
+#include "tests/support/random_matrix.h"
 #include "tests/support/status.h"
 
 namespace akin {
@@ -60,6 +62,28 @@ TEST(Minkowski, BadOrdersAndFeatureWeightsAreNamed) {
   EXPECT_THAT(RunMinkowskiOn(values, {.clusters = 2, .order = 0.5}), FailsWith(kInvalid, "order is 0.5"));
   EXPECT_THAT(RunMinkowskiOn(values, {.clusters = 2, .feature_weights = {1}}), FailsWith(kInvalid, "for 2 features"));
   EXPECT_THAT(RunMinkowskiOn(values, {.clusters = 2, .feature_weights = {0, 0}}), FailsWith(kInvalid, "not all 0"));
+}
+
+TEST(Minkowski, MediansAreThoseOfASortWithTiesWeightsAndFarValues) {
+  for (std::uint64_t seed = 0; seed < 40; ++seed) {
+    Random random(seed);
+    const RowIndex rows = 1 + random.Below(700);
+    Matrix values = NormalMatrix(rows, 3, seed);
+    values.col(1) = (2 * values.col(1)).array().round();
+    values(0, 2) = 1e9;
+    std::vector<double> weights(rows);
+    for (double& weight : weights) weight = static_cast<double>(1 + random.Below(seed % 2 == 0 ? 1 : 3));
+    const Matrix centers = Must(RunMinkowskiOn(values, {.clusters = 1, .order = 1, .weights = weights})).centers;
+    for (int column = 0; column < 3; ++column) {
+      std::vector<double> repeated;
+      for (RowIndex row = 0; row < rows; ++row) {
+        repeated.insert(repeated.end(), static_cast<size_t>(weights[row]), values(row, column));
+      }
+      std::ranges::sort(repeated);
+      EXPECT_DOUBLE_EQ(centers(0, column), (repeated[(repeated.size() - 1) / 2] + repeated[repeated.size() / 2]) / 2)
+          << "seed " << seed << ", column " << column;
+    }
+  }
 }
 
 }  // namespace
