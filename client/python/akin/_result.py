@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from . import _inputs
 from ._connection import Connection
-from ._wire import field
+from ._wire import field, from_varints, packed
 from .v1 import result_pb2 as pb
 from .v1.dataset_pb2 import FileOptions, UploadEnd, UploadPart
 
@@ -81,9 +81,9 @@ class Result:
 
             def take(piece: pb.Assignments) -> None:
                 request.first_row = piece.first_row + len(piece.clusters)
-                rows.labels[piece.first_row:request.first_row] = piece.clusters[:]
-                rows.confidences[piece.first_row:request.first_row] = piece.confidences[:]
+                span = slice(piece.first_row, request.first_row)
                 rows.ids.extend(piece.ids)
+                rows.labels[span], rows.confidences[span] = _take_arrays(piece)
 
             connection.retry(lambda: connection.read(request, take), headway=lambda: request.first_row)
             self._assignments = rows
@@ -97,5 +97,13 @@ def fetched(connection: Connection, info: pb.Result, timed: Connection | None = 
     return result
 
 
+def _take_arrays(piece: pb.Assignments) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
+    """Its clusters and confidences. It is left without them."""
+    piece.ClearField("first_row")
+    clusters = from_varints(packed(piece, piece.CLUSTERS_FIELD_NUMBER))
+    piece.ClearField("clusters")
+    return clusters, np.frombuffer(packed(piece, piece.CONFIDENCES_FIELD_NUMBER), "<f4")
+
+
 def _labels(responses: Iterable[bytes]) -> NDArray[np.int32]:
-    return np.concatenate([np.array(pb.Assignments.FromString(each).clusters[:], np.int32) for each in responses])
+    return np.concatenate([_take_arrays(pb.Assignments.FromString(each))[0] for each in responses])

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._inputs import Data, Input
-from ._wire import CHUNK_BYTES, field
+from ._wire import CHUNK_BYTES, HEAD_BYTES, as_list, field, heads
 from .v1.dataset_pb2 import Record, Rows, Value, Vector
 
 try:
@@ -22,6 +22,7 @@ except ImportError as error:
 
 # Larger whole numbers, which are often ids, go as text, since a double would round them.
 _EXACT_INTEGERS = 2**53
+_LONGEST_FIELD = 2**28
 _MISSING = field(Record.VALUES_FIELD_NUMBER, b"")
 # How a cell that holds a number starts. Its eight bytes follow.
 _NUMBER_HEAD = Record(values=[Value(number=0)]).SerializeToString()[:-8]
@@ -72,25 +73,24 @@ def _input(name: str, sample: pd.DataFrame, frames: Callable[[], Iterable[pd.Dat
     names = Rows(column_names=[str(column) for column in [*levels, *sample.columns]]).SerializeToString()
 
     def batches() -> Iterator[bytes]:
-        batch, size = [names], 0
+        empty = True
         for frame in frames():
-            for record in _records(frame, levels):
-                if size > 0 and size + len(record) > CHUNK_BYTES // 4:  # With 4 bytes a row, Predict's most rows.
-                    yield b"".join(batch)
-                    batch, size = [names], 0
-                batch.append(record)
-                size += len(record)
-        yield b"".join(batch)
+            for records in _records(frame, levels):
+                empty = False
+                yield names + records
+        if empty:
+            yield names
 
     categorical = [str(column) for column, dtype in sample.dtypes.items() if isinstance(dtype, pd.CategoricalDtype)]
     return Input(name, batches=batches, categorical_columns=categorical, index_columns=[*map(str, levels)])
 
 
 def _records(frame: pd.DataFrame, levels: list[Any]) -> Iterator[bytes]:
+    """As many at a time as suit a message."""
     step = min(max((1 << 20) // max(frame.shape[1], 1), 1), 1 << 13)
     for first in range(0, len(frame), step):
         block = frame.iloc[first:first + step]
-        pieces = [_cells(pd.Series(block.index.get_level_values(level))) for level in levels]
+        pieces = [piece for level in levels for piece in _cells(pd.Series(block.index.get_level_values(level)))]
         start = 0
         for numeric, run in itertools.groupby(_holds_doubles(block)):
             columns = block.iloc[:, start:start + len(list(run))]
@@ -98,9 +98,30 @@ def _records(frame: pd.DataFrame, levels: list[Any]) -> Iterator[bytes]:
             if numeric:
                 pieces.append(_numbers(columns.to_numpy(np.float64, na_value=np.nan)))
             else:
-                pieces += [_cells(column) for _, column in columns.items()]
-        for cells in zip(*pieces):
-            yield field(Rows.RECORDS_FIELD_NUMBER, b"".join(cells))
+                pieces += [piece for _, column in columns.items() for piece in _cells(column)]
+        yield from _joined(pieces, len(block))
+
+
+def _joined(pieces: list[list[bytes]], rows: int) -> Iterator[bytes]:
+    """Each list has one piece of every record."""
+    sizes = sum(map(_sizes, pieces), np.zeros(rows, np.int64))
+    if sizes.max() >= _LONGEST_FIELD:
+        raise ValueError(f"A row has {sizes.max() >> 20} MiB, which is more than the server takes. Shorten it.")
+    pieces = [as_list(heads(Rows.RECORDS_FIELD_NUMBER, sizes)), *pieces]
+    in_order = [b""] * (rows * len(pieces))
+    for place, piece in enumerate(pieces):
+        in_order[place::len(pieces)] = piece
+    ends = np.cumsum(sizes + HEAD_BYTES)
+    first = 0
+    while first < rows:
+        room = (ends[first - 1] if first else 0) + CHUNK_BYTES
+        end = max(int(np.searchsorted(ends, room, "right")), first + 1)
+        yield b"".join(in_order[first * len(pieces):end * len(pieces)])
+        first = end
+
+
+def _sizes(pieces: list[bytes]) -> NDArray[np.int64]:
+    return np.fromiter(map(len, pieces), np.int64, len(pieces))
 
 
 def _holds_doubles(block: pd.DataFrame) -> Iterator[bool]:
@@ -116,18 +137,23 @@ def _numbers(values: NDArray[np.float64]) -> list[bytes]:
     cells = np.empty(values.shape, _NUMBER)
     cells["head"] = _NUMBER_HEAD
     cells["value"] = values
-    rows: list[bytes] = cells.view(f"V{values.shape[1] * _NUMBER.itemsize}").ravel().tolist()
-    return rows
+    return as_list(cells.view(np.uint8))
 
 
-def _cells(column: pd.Series) -> list[bytes]:
+def _cells(column: pd.Series) -> list[list[bytes]]:
+    """The cells, in one piece each or in two."""
     try:
+        if not isinstance(column.dtype, pd.CategoricalDtype) and pd.api.types.infer_dtype(column) == "string":
+            texts = [*map(str.encode, column.to_numpy(object, na_value=""))]  # The server takes "" for missing.
+            sizes = _sizes(texts)
+            both = heads(Record.VALUES_FIELD_NUMBER, sizes + HEAD_BYTES), heads(Value.TEXT_FIELD_NUMBER, sizes)
+            return [as_list(np.hstack(both)), texts]
         # Python takes 1, 1.0 and True for one value, and cannot compare vectors.
-        if column.dtype == object and pd.api.types.infer_dtype(column) != "string":
-            return [_cell(value) for value in column]
+        if column.dtype == object:
+            return [[_cell(value) for value in column]]
         codes, distinct = pd.factorize(column)
         cells = [*map(_cell, distinct), _MISSING]
-        return [cells[code] for code in codes.tolist()]
+        return [[cells[code] for code in codes.tolist()]]
     except (TypeError, ValueError) as error:
         raise ValueError(f'Column "{column.name}": {error}. Convert the column, or drop it.') from error
 

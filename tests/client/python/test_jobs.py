@@ -12,7 +12,7 @@ import pytest
 from checks import same_partition
 
 import akin
-from akin.v1 import job_pb2
+from akin.v1 import job_pb2, result_pb2
 
 # A search that would go on for minutes.
 ENDLESS = dict(k=50, method="kmeans-search", options={"effort": 1000})
@@ -131,3 +131,14 @@ def test_a_private_server_that_cannot_start_says_why(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(akin.Error, match="akin-server is not on the PATH"):
         akin.connect()
+
+
+def test_labels_and_confidences_are_those_of_the_messages_at_any_k(client):
+    points = np.random.default_rng(0).standard_normal((70_000, 2))
+    result = client.cluster(points, 300, method="kmeans", options={"max_iterations": 1})
+    pages = client._connection.pages(result_pb2.ListAssignmentsRequest(parent=result.name),
+                                     result_pb2.ListAssignmentsResponse)
+    pieces = [page.assignments for page in pages]
+    assert result.labels.tolist() == [cluster for piece in pieces for cluster in piece.clusters]
+    assert result.confidences.tolist() == [value for piece in pieces for value in piece.confidences]
+    assert result.labels.max() == 299
