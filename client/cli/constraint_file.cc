@@ -82,8 +82,9 @@ absl::Status AddPair(const Entry& entry, RowFinder& finder, v1::ImportConstraint
 absl::Status AddLabelledRow(const Entry& entry, const std::string& label, RowFinder& finder,
                             v1::ImportConstraintsRequest& request) {
   // An export gives the row that holds a cluster's name as `left`.
-  ASSIGN_OR_RETURN(const int64_t row, entry.contains("left") ? finder.Find(entry, "left", "left_id")
-                                                             : finder.Find(entry, "row", finder.id_column()));
+  const bool exported = entry.contains("left") && !entry.contains("row") && !entry.contains(finder.id_column());
+  ASSIGN_OR_RETURN(const int64_t row,
+                   exported ? finder.Find(entry, "left", "left_id") : finder.Find(entry, "row", finder.id_column()));
   v1::LabelledRow& labelled = *request.add_labelled_rows();
   labelled.set_row(row);
   labelled.set_label(label);

@@ -263,7 +263,7 @@ TEST_F(CommandLineTest, ImportedLabelsNameTheClustersThatPredictReports) {
 
 TEST_F(CommandLineTest, LabelledRowsImportByNumber) {
   const std::string campaign = NewCampaign();
-  Akin({"campaigns", "import", campaign, scratch.Write("known.csv", "row,label\n0,a\n1,b\n3,b\n")});
+  Akin({"campaigns", "import", campaign, scratch.Write("known.csv", "row,label,left\n0,a,1\n1,b,1\n3,b,0\n")});
   EXPECT_THAT(Akin({"campaigns", "get", campaign}), HasSubstr("2 constraints"));
 }
 
