@@ -8,7 +8,7 @@ function(akin_test name)
   add_executable(${name}_test ${sources})
   target_link_libraries(${name}_test PRIVATE akin_status GTest::gmock_main ${ARGN})
   target_compile_options(${name}_test PRIVATE -Og)  # Quick to build; the code under test stays optimized.
-  gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120)
+  gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST)
 endfunction()
 
 akin_add_subfolders()

@@ -29,18 +29,18 @@ TEST(DeepCommandTest, TrainsUpdatesAndWritesCodes) {
     return outcome.out;
   };
   const std::string rows = scratch.Write("rows.csv", TopicRows(0, 2));
-  EXPECT_THAT(akin({"cluster", rows, "-k", "2", "--method", "deep", "--type", "note=text", "--option", "layers=32",
-                    "--option", "code_size=3", "--keep"}),
+  EXPECT_THAT(akin({"cluster", rows, "-k", "2", "--method", "deep", "--type", "note=text", "--keep"}),
               testing::AllOf(testing::HasSubstr("Cluster 1: 60 rows"), testing::HasSubstr("Reconstruction")));
 
   const std::string exported = akin({"results", "export", "1", "--with-codes"});
   const std::string predicted = akin({"predict", "1", rows, "--with-codes"});
-  const std::string header =
-      "row,cluster,confidence,code_0,code_1,code_2,membership_0,membership_1,reconstruction_error\n";
+  std::string header = "row,cluster,confidence,";
+  for (int unit = 0; unit < 16; ++unit) header += fmt::format("code_{},", unit);
+  header += "membership_0,membership_1,reconstruction_error\n";
   EXPECT_THAT(exported, testing::StartsWith(header));
   EXPECT_THAT(predicted, testing::StartsWith(header));
   EXPECT_THAT(predicted, testing::EndsWith(exported.substr(exported.size() - 40)));
-  EXPECT_THAT(akin({"cluster", "datasets/1", "-k", "2", "--codes-of", "1"}), testing::HasSubstr("on 3 features"));
+  EXPECT_THAT(akin({"cluster", "datasets/1", "-k", "2", "--codes-of", "1"}), testing::HasSubstr("on 16 features"));
 
   akin({"datasets", "append", "1", scratch.Write("more.csv", TopicRows(4, 1))});
   EXPECT_THAT(akin({"cluster", "datasets/1", "--update", "1"}), testing::HasSubstr("Cluster 2: 60 rows"));

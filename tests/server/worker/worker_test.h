@@ -44,6 +44,8 @@ class WorkerProcess {
                          ' ');
       command.insert(command.end(), {"--mca", "orte_tmpdir_base", scratch, "--mca", "btl_vader_backing_directory",
                                      scratch, "-np", std::to_string(ranks)});
+      // Open MPI never frees what it allocates at its start, in plugins that it unloads before they can be named.
+      command.insert(command.end(), {"-x", "LSAN_OPTIONS=detect_leaks=0"});
     }
     command.insert(command.end(),
                    {BuiltProgram("akin-worker"), "--server", server, "--name", name, "--scratch-dir", scratch});
