@@ -1,2 +1,2 @@
 add_executable(features_benchmark EXCLUDE_FROM_ALL features_benchmark.cc)
-target_link_libraries(features_benchmark PRIVATE akin_metrics)
+target_link_libraries(features_benchmark PRIVATE akin_features)

@@ -7,13 +7,13 @@
 
 #include <atomic>
 #include <chrono>
-#include <fstream>
 #include <map>
 #include <mutex>
 #include <random>
 #include <thread>
 
 #include "client/client.h"
+#include "tests/benchmarks/service/process_memory.h"
 #include "tests/support/server_process.h"
 #include "tests/support/status.h"
 
@@ -159,8 +159,8 @@ class Load {
     for (int number = 0; number < kClients; ++number) clients.emplace_back(std::bind_front(&Load::Work, this), number);
     for (int report = 1; report <= kReports; ++report) {
       std::this_thread::sleep_for(std::chrono::milliseconds(1000 * seconds / kReports));
-      fmt::print("{:4} s: {} tasks done, server holds {} MiB\n", seconds * report / kReports, tasks_.load(),
-                 Mebibytes());
+      fmt::print("{:4} s: {} tasks done, server holds {} MiB apart from mapped files\n", seconds * report / kReports,
+                 tasks_.load(), ProcessMemory(server_.pid(), "RssAnon:") >> 20);
     }
     clients.clear();
     for (const auto& [message, count] : errors_) fmt::print("{} x {}\n", count, message);
@@ -197,16 +197,6 @@ class Load {
         ++errors_[error.what()];
       }
     }
-  }
-
-  // Apart from mapped files.
-  int Mebibytes() const {
-    std::ifstream status(fmt::format("/proc/{}/status", server_.pid()));
-    for (std::string word; status >> word && word != "RssAnon:";) {
-    }
-    int kibibytes = 0;
-    status >> kibibytes;
-    return kibibytes / 1024;
   }
 
   ServerProcess server_{{"--require-tokens", "--http-listen", "127.0.0.1:0", "--log-level", "warning"}};

@@ -7,13 +7,13 @@
 #include <fmt/core.h>
 
 #include <chrono>
-#include <fstream>
 #include <map>
 #include <mutex>
 #include <thread>
 
 #include "client/client.h"
 #include "tests/benchmarks/service/generated_embeddings.h"
+#include "tests/benchmarks/service/process_memory.h"
 #include "tests/support/server_process.h"
 #include "tests/support/status.h"
 
@@ -77,12 +77,8 @@ class Benchmark {
                  labels = Must(client_.results().Assignments(Must(client_.campaigns().Clustering(campaign_)).name()));
                }));
     PrintFound(labels);
-    std::ifstream status(fmt::format("/proc/{}/status", server_.pid()));
-    for (std::string word; status >> word && word != "VmHWM:";) {
-    }
-    double kilobytes = 0;
-    status >> kilobytes;
-    fmt::print("peak memory, mapped rows included: {:.2f}x the data\n", kilobytes * 1024 / dataset_.size_bytes());
+    const auto peak = static_cast<double>(ProcessMemory(server_.pid(), "VmHWM:"));
+    fmt::print("peak memory, mapped rows included: {:.2f}x the data\n", peak / dataset_.size_bytes());
     Restart();
   }
 

@@ -1,5 +1,2 @@
 add_executable(strategies_benchmark EXCLUDE_FROM_ALL strategies_benchmark.cc)
 target_link_libraries(strategies_benchmark PRIVATE akin_constraints akin_kmeans akin_metrics akin_questions absl::strings fmt::fmt)
-
-add_executable(constraints_benchmark EXCLUDE_FROM_ALL constraints_benchmark.cc)
-target_link_libraries(constraints_benchmark PRIVATE akin_constraints akin_kmeans akin_metrics akin_questions fmt::fmt)

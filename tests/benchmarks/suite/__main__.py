@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import re
+import subprocess
 import sys
 import tempfile
 import warnings
@@ -10,9 +11,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..served import print_row, serve
+import numpy as np
 
-from . import features, formats, methods, results, strategies
+from ..served import BINARIES, print_row, serve
+from . import features, formats, inputs, methods, results, strategies
 from .case import Case, Sample, Trial
 from .interfaces import INTERFACES, timed
 
@@ -93,10 +95,22 @@ class Bench:
 
 
 def print_gaps(rows: list[Row]) -> None:
-    gaps = sorted((row for row in rows if row.beside and row.share() > row.goal), key=lambda row: row.goal / row.share())
+    gaps = [row for row in rows if row.beside and row.share() > row.goal]
+    gaps.sort(key=lambda row: row.goal / row.share())
     print(f"\n{len(gaps)} of {len(rows)} are short of their goal, worst first:")
     for row in gaps:
         print(f"  {row.case.name}: takes {row.share() / row.goal:.1f} times what it should")
+
+
+def print_fixed_costs() -> None:
+    with serve() as service:
+        resident = re.search(r"VmRSS:\s+(\d+)", Path(f"/proc/{service.process_id}/status").read_text())
+        file = inputs.save(inputs.numbers(150, 4).make(np.random.default_rng(0), 150), service.scratch / "rows.csv")
+        command = [BINARIES / "akin", "cluster", file, "--data-dir", service.scratch / "private"]
+        seconds = least(timed(lambda: subprocess.run(command, check=True, capture_output=True)))
+    assert resident
+    print(f"An idle server holds {int(resident[1]) * 1024 / 1e6:.0f} MB. `akin cluster` on 150 rows, which starts a "
+          f"server and chooses k, takes {milliseconds(seconds)} ms.\n")
 
 
 def main() -> None:
@@ -112,6 +126,7 @@ def main() -> None:
     if not cases:
         sys.exit(f"No case matches {bench.options.only}.")
 
+    print_fixed_costs()
     print_row(["Case", "Rows", *INTERFACES, "Beside", "Its time", "Share", "Small", "Growth"], header=True)
     rows, heading = [], ""
     for group, case in cases:

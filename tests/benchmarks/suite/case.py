@@ -31,6 +31,12 @@ class Sample:
     def dataset(self) -> dataset_pb2.Dataset:
         return self.python.client.upload(self.file)
 
+    def afresh(self, argument: object) -> tuple[object]:
+        """Deletes earlier uploads, as a peer overwrites its file: memory that the system has never used is slower."""
+        for dataset in self.python.client.datasets():
+            self.python.client.delete(dataset.name)
+        return (argument,)
+
     def save(self, data: Any, file_name: str) -> Path:
         return inputs.save(data, Path(tempfile.mkdtemp(dir=self.folder), file_name))
 

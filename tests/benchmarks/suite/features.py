@@ -1,10 +1,11 @@
-"""Feature steps, each as a job that finds one cluster. The peer only makes the features."""
+"""Feature steps, each as the least job there is: one pass of k-means, for two clusters."""
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA, FactorAnalysis, TruncatedSVD
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer, TfidfVectorizer
 from sklearn.impute import SimpleImputer
@@ -12,14 +13,21 @@ from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler, n
 
 from . import inputs
 from .case import Case, Sample, Trial
+from .describing import describe
 
 
-def step(name: str, recipe: inputs.Recipe, peer: Callable[[Any], object], **features: object) -> Case:
-    def prepare(sample: Sample) -> Trial:
-        job = sample.job("kmeans", 1, features)
-        return Trial("cluster", lambda: (job,), {"scikit-learn": lambda: peer(sample.data)})
+def least_job(sample: Sample, make_features: Callable[[Any], Any], **features: object) -> Trial:
+    job = sample.job("kmeans", 2, features, max_iterations=1)
 
-    return Case(name, recipe, prepare)
+    def peer() -> None:
+        rows = make_features(sample.data)
+        describe(rows, KMeans(2, max_iter=1, tol=0).fit_predict(rows), sample.folder)
+
+    return Trial("cluster", lambda: (job,), {"scikit-learn": peer})
+
+
+def step(name: str, recipe: inputs.Recipe, peer: Callable[[Any], Any], **features: object) -> Case:
+    return Case(name, recipe, lambda sample: least_job(sample, peer, **features))
 
 
 def standardize(table: Any) -> np.ndarray:
@@ -61,13 +69,12 @@ def encode_orders(table: pd.DataFrame) -> np.ndarray:
 
 def given_vectors(sample: Sample) -> Trial:
     vectors = inputs.word_vectors(sample.data.text, 100)
-    job = sample.job("kmeans", 1, dict(word_vectors=sample.store(vectors, "glove.txt")))
+    values = np.stack(vectors.vector)
 
-    def peer() -> np.ndarray:
-        return normalize(TfidfVectorizer(vocabulary=vectors.word).fit_transform(sample.data.text) @ table)
+    def peer(table: pd.DataFrame) -> np.ndarray:
+        return normalize(TfidfVectorizer(vocabulary=vectors.word).fit_transform(table.text) @ values)
 
-    table = np.stack(vectors.vector)
-    return Trial("cluster", lambda: (job,), {"scikit-learn": peer})
+    return least_job(sample, peer, word_vectors=sample.store(vectors, "glove.txt"))
 
 
 FLOATS = inputs.matrix(300_000, 80)

@@ -1,35 +1,22 @@
 """Uploads. Akin parses a file and stores it durably, so a peer parses it and writes it as synced Arrow."""
 
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import scipy.sparse
 from sklearn.datasets import load_svmlight_file
 
 from . import bounds, inputs
 from .case import Case, Sample, Trial
-
-
-def keep(data: Any, folder: Path) -> None:
-    with open(folder / "kept", "wb") as file:
-        if isinstance(data, pd.DataFrame):
-            data.rename(columns=str).to_feather(file.name, compression="uncompressed")
-        elif scipy.sparse.issparse(data):
-            scipy.sparse.save_npz(file, data, compressed=False)
-        else:
-            np.save(file, data)
-        file.flush()
-        os.fsync(file.fileno())
+from .describing import keep
 
 
 def upload(name: str, recipe: inputs.Recipe, readers: dict[str, Callable[[Path], Any]]) -> Case:
     def prepare(sample: Sample) -> Trial:
         peers = {peer: lambda read=read: keep(read(sample.file), sample.folder) for peer, read in readers.items()}
-        return Trial("upload", lambda: (sample.file,), peers)
+        return Trial("upload", lambda: sample.afresh(sample.file), peers)
 
     return Case(name, recipe, prepare)
 
@@ -49,22 +36,27 @@ def json_lines(name: str, recipe: inputs.Recipe) -> Case:
 
 
 def copied(sample: Sample) -> Trial:
-    return Trial("upload", lambda: (sample.file,), bound=("a synced copy", lambda: bounds.durable_copy(sample.file)))
+    bound = ("a synced copy", lambda: bounds.durable_copy(sample.file))
+    return Trial("upload", lambda: sample.afresh(sample.file), bound=bound)
 
 
 def appended(sample: Sample) -> Trial:
-    trial = copied(sample)
-    return Trial("append", lambda: (sample.dataset, sample.file), bound=trial.bound)
+    first_rows = sample.save(sample.data[:100], "rows.npy")
+
+    def arguments() -> tuple[object, Path]:
+        return sample.python.client.upload(*sample.afresh(first_rows)), sample.file
+
+    return Trial("append", arguments, bound=copied(sample).bound)
 
 
 def from_memory(sample: Sample) -> Trial:
     bound = ("writing it, synced", lambda: bounds.best(lambda: keep(sample.data, sample.folder)))
-    return Trial("upload_object", lambda: (sample.data,), bound=bound)
+    return Trial("upload_object", lambda: sample.afresh(sample.data), bound=bound)
 
 
 def parquet(sample: Sample) -> Trial:
     peers = {"pandas, Arrow": lambda: keep(pd.read_parquet(sample.file), sample.folder)}
-    return Trial("upload_object", lambda: (sample.file,), peers)
+    return Trial("upload_object", lambda: sample.afresh(sample.file), peers)
 
 
 NUMBERS = inputs.numbers(150_000, 30)
@@ -78,6 +70,7 @@ CASES = [
     csv("CSV, tall", inputs.numbers(2_000_000, 2)),
     csv("CSV, mixed", ORDERS, parse_dates=["day"]),
     csv("CSV, long texts", inputs.texts(2500, 2000)),
+    csv("Text lines", inputs.texts(250_000, 20).saved_as("rows.txt"), sep="\t", header=None),
     csv("CSV, decimal commas", NUMBERS.saved_as("commas.csv"), sep=";", decimal=","),
     csv("CSV, gzip", NUMBERS.saved_as("rows.csv.gz")),
     csv("CSV, UTF-16", NUMBERS.saved_as("utf16.csv"), encoding="utf-16"),

@@ -177,6 +177,7 @@ _WRITERS: dict[str, Callable[[Any, Path], object]] = {
     "rows.npy": lambda values, file: np.save(file, values),
     "fortran.npy": lambda values, file: np.save(file, np.asfortranarray(values)),
     "rows.csv": _csv,
+    "rows.txt": lambda table, file: _csv(table, file, include_header=False),
     "rows.csv.gz": _gzipped,
     "commas.csv": _decimal_commas,
     "utf16.csv": _utf16,

@@ -1,4 +1,4 @@
-"""Jobs on a stored dataset, up to having the labels. Akin also scores, describes and stores; the peer only fits."""
+"""Jobs on a stored dataset, up to having the labels. The peer fits, and then describes its clusters too."""
 
 from collections.abc import Callable
 from typing import Any
@@ -17,12 +17,17 @@ from sklearn.semi_supervised import LabelSpreading
 
 from . import bounds, inputs
 from .case import Case, Sample, Trial
+from .describing import SILHOUETTE_ROWS, describe
 from .layouts import compiled_umap
 
 K = inputs.GROUPS
 UNSCALED = dict(scale="SCALE_NONE")
 ITERATIONS = 20
-Fit = Callable[[Any], object]
+Fit = Callable[[Any], np.ndarray]
+
+
+def described(sample: Sample, fits: dict[str, Fit]) -> dict[str, Callable[[], object]]:
+    return {name: lambda fit=fit: describe(sample.data, fit(sample.data), sample.folder) for name, fit in fits.items()}
 
 
 def method(name: str, recipe: inputs.Recipe, peer: str, fit: Fit, k: int = K, **options: object) -> Case:
@@ -31,7 +36,7 @@ def method(name: str, recipe: inputs.Recipe, peer: str, fit: Fit, k: int = K, **
     def prepare(sample: Sample) -> Trial:
         job = sample.job(name.split(",")[0], k, UNSCALED, **options)
         warm_up = compiled_umap if peer.startswith("umap") else lambda: None
-        return Trial("cluster", lambda: (job,), {peer: lambda: fit(sample.data)}, warm_up)
+        return Trial("cluster", lambda: (job,), described(sample, {peer: fit}), warm_up)
 
     return Case(name, recipe, prepare)
 
@@ -43,14 +48,15 @@ def lloyd(remark: str, recipe: inputs.Recipe, k: int) -> Case:
                          max_iterations=ITERATIONS, tolerance=0)
         iterations = sample.python.run(job).info.iterations
 
-        def by_faiss() -> object:
+        def by_faiss(rows: np.ndarray) -> np.ndarray:
             model = faiss.Kmeans(start.shape[1], len(start), niter=iterations, min_points_per_centroid=1,
                                  max_points_per_centroid=sample.rows)
-            model.train(sample.data, init_centroids=start)
-            return model.assign(sample.data)
+            model.train(rows, init_centroids=start)
+            return model.assign(rows)[1]
 
         model = KMeans(len(start), init=start, max_iter=ITERATIONS, tol=0)
-        return Trial("cluster", lambda: (job,), {"scikit-learn": lambda: model.fit(sample.data), "Faiss": by_faiss})
+        fits = {"scikit-learn": model.fit_predict, "Faiss": by_faiss}
+        return Trial("cluster", lambda: (job,), described(sample, fits))
 
     return Case(f"kmeans, {remark}k = {k:,}", recipe, prepare)
 
@@ -59,19 +65,21 @@ def kmeans(starts: int, k: int = K) -> Fit:
     return lambda rows: KMeans(k, n_init=starts, random_state=0).fit_predict(rows)
 
 
-def each_k(rows: np.ndarray) -> object:
-    return [kmeans(10, k)(rows) for k in range(2, K + 1)]
+def each_k(rows: np.ndarray) -> np.ndarray:
+    return [kmeans(10, k)(rows) for k in range(2, K + 1)][-1]
 
 
-def choose_k(rows: np.ndarray) -> object:
-    return [silhouette_score(rows, kmeans(10, k)(rows), sample_size=3000) for k in range(2, 17)]
+def choose_k(rows: np.ndarray) -> np.ndarray:
+    found = (kmeans(10, k)(rows) for k in range(2, 17))
+    return max(found, key=lambda labels: silhouette_score(rows, labels, sample_size=SILHOUETTE_ROWS))
 
 
-def on_layout(rows: np.ndarray) -> object:
-    return kmeans(10)(rows), kmeans(10)(compiled_umap()(rows, n_neighbors=10, n_components=8))
+def on_layout(rows: np.ndarray) -> np.ndarray:
+    kmeans(10)(rows)
+    return kmeans(10)(compiled_umap()(rows, n_neighbors=10, n_components=8))
 
 
-def ensemble(rows: np.ndarray) -> object:
+def ensemble(rows: np.ndarray) -> np.ndarray:
     spectral = SpectralEmbedding(K, n_neighbors=10, eigen_solver="lobpcg").fit_transform(rows)
     views = rows, spectral, compiled_umap()(rows, n_neighbors=10, n_components=8)
     members = [np.eye(2 * K)[kmeans(1, K + member % K)(views[member % 3])] for member in range(30)]
@@ -81,7 +89,7 @@ def ensemble(rows: np.ndarray) -> object:
 def alternate(starts: int, components: int = 50) -> Fit:
     """One round, which is the least that such a method runs."""
 
-    def fit(rows: np.ndarray) -> object:
+    def fit(rows: np.ndarray) -> np.ndarray:
         reduced = PCA(min(components, len(rows) // 4)).fit_transform(rows)
         return kmeans(starts)(LinearDiscriminantAnalysis().fit_transform(reduced, kmeans(starts)(reduced)))
 
@@ -89,7 +97,7 @@ def alternate(starts: int, components: int = 50) -> Fit:
 
 
 def on_kernels(widths: list[float]) -> Fit:
-    def fit(rows: np.ndarray) -> object:
+    def fit(rows: np.ndarray) -> np.ndarray:
         reduced = PCA(50).fit_transform(rows)
         rate = 1 / reduced.var(axis=0).sum()
         maps = [Nystroem(gamma=rate / width, n_components=400).fit_transform(reduced) for width in widths]
@@ -98,11 +106,12 @@ def on_kernels(widths: list[float]) -> Fit:
     return fit
 
 
-def around_hubs(rows: np.ndarray) -> object:
-    return np.bincount(faiss.knn(rows, rows, 11)[1].ravel()), kmeans(1)(rows)
+def around_hubs(rows: np.ndarray) -> np.ndarray:
+    hubs = np.argsort(np.bincount(faiss.knn(rows, rows, 11)[1].ravel()))[-K:]
+    return KMeans(K, init=rows[hubs]).fit_predict(rows)
 
 
-def autoencoder(rows: np.ndarray) -> object:
+def autoencoder(rows: np.ndarray) -> np.ndarray:
     reduced = PCA(50).fit_transform(rows)
     layers = 128, 128, 128, 2 * K, 128, 128, 128
     MLPRegressor(hidden_layer_sizes=layers, batch_size=256, max_iter=10).fit(reduced, reduced)
@@ -112,10 +121,11 @@ def autoencoder(rows: np.ndarray) -> object:
 def minkowski(order: int) -> Case:
     def prepare(sample: Sample) -> Trial:
         job = sample.job("minkowski", K, UNSCALED, order=order, restarts=1, max_iterations=ITERATIONS)
-        # The seeding and the last assignment are passes too.
-        count = sample.python.run(job).info.iterations + 2
-        # A difference, its power and a sum: none of them fuses, as in a matrix product.
-        bound = ("arithmetic", lambda: bounds.passes(count, sample.data, 2 * 3 * K))
+        rounds = sample.python.run(job).info.iterations
+        rows = sample.data.astype(float)
+        # A difference, its power and a sum do not fuse, and doubles take twice a float's time. Each round assigns the
+        # rows and then moves the centers. Each center of the seeding takes a pass, with four candidates.
+        bound = ("arithmetic", lambda: bounds.passes(rounds, rows, 12 * K) + bounds.passes(rounds + K, rows, 12 * 4))
         return Trial("cluster", lambda: (job,), bound=bound)
 
     return Case(f"minkowski, order {order}", USUAL, prepare)
@@ -125,18 +135,18 @@ def constrained(name: str, peer: str, fit: Fit) -> Case:
     def prepare(sample: Sample) -> Trial:
         pairs = sample.store(inputs.pairs(sample.random, sample.rows, sample.rows // 20), "rows.csv")
         job = sample.job(name, K, UNSCALED, constraints=pairs)
-        return Trial("cluster", lambda: (job,), {peer: lambda: fit(sample.data)})
+        return Trial("cluster", lambda: (job,), described(sample, {peer: fit}))
 
     return Case(f"{name}, a pair for 20 rows", MEDIUM, prepare)
 
 
-def spread_labels(rows: np.ndarray) -> object:
+def spread_labels(rows: np.ndarray) -> np.ndarray:
     known = np.where(np.arange(len(rows)) < len(rows) // 20 + K, np.arange(len(rows)) % K, -1)
-    return LabelSpreading("knn", n_neighbors=10).fit(rows, known)
+    return LabelSpreading("knn", n_neighbors=10).fit(rows, known).transduction_
 
 
-def sparse_kmeans(rows: scipy.sparse.csr_matrix) -> object:
-    return KMeans(40, max_iter=ITERATIONS, tol=0, random_state=0).fit(rows)
+def sparse_kmeans(rows: scipy.sparse.csr_matrix) -> np.ndarray:
+    return KMeans(40, max_iter=ITERATIONS, tol=0, random_state=0).fit_predict(rows)
 
 
 USUAL = inputs.matrix(200_000, 40)
@@ -156,7 +166,7 @@ CASES = [
     method("kmeans, sparse", inputs.counts(30_000, 40_000, 80), "scikit-learn", sparse_kmeans, 40,
            max_iterations=ITERATIONS, tolerance=0),
     method("kmeans-search", USUAL, TEN_STARTS, kmeans(10)),
-    method("partial-merge", USUAL, "scikit-learn, mini-batches", MiniBatchKMeans(K, n_init=10).fit),
+    method("partial-merge", USUAL, "scikit-learn, mini-batches", MiniBatchKMeans(K, n_init=10).fit_predict),
     minkowski(1),
     minkowski(3),
     method("kmeans-search, duplicates", inputs.duplicates(400_000, 20, 600), TEN_STARTS, kmeans(10)),
@@ -169,7 +179,7 @@ CASES = [
       for name in ("cop-kmeans", "pck-means", "mpck-means")),
     method("auto", GRAPH, "umap-learn and k-means", on_layout),
     method("spectral", GRAPH, "scikit-learn",
-           SpectralClustering(K, affinity="nearest_neighbors", eigen_solver="lobpcg").fit),
+           SpectralClustering(K, affinity="nearest_neighbors", eigen_solver="lobpcg").fit_predict),
     method("consensus", GRAPH, "umap-learn and 30 k-means", ensemble),
     *(method(name, WIDE, ONE_ROUND, alternate(30)) for name in ("lda-kmeans", "dca")),
     *(method(name, WIDE, ONE_ROUND, alternate(10)) for name in ("adr", "discriminative-embedded", "dis-kmeans")),

@@ -3,6 +3,7 @@
 import io
 import itertools
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import faiss
@@ -11,6 +12,7 @@ import pandas as pd
 import pyarrow
 import pyarrow.csv
 from akin.v1 import layout_pb2, result_pb2
+from scipy.optimize import linear_sum_assignment
 from sklearn import metrics
 from sklearn.cluster import KMeans
 from sklearn.decomposition import TruncatedSVD
@@ -20,29 +22,32 @@ from sklearn.preprocessing import Normalizer, StandardScaler
 
 from . import inputs
 from .case import Case, Sample, Trial
+from .describing import describe
 from .layouts import compiled_umap
 
 K = inputs.GROUPS
 
 
-def scores(name: str, recipe: inputs.Recipe, k: int, score: Callable[[Any, np.ndarray], object]) -> Case:
-    """The job makes one pass, so that its time is mostly that of all the metrics. The peer has only the named ones."""
+def scores(name: str, recipe: inputs.Recipe, k: int, score: Callable[[Any, np.ndarray, Path], object]) -> Case:
+    """The job makes one pass from given centers, so that its time is mostly that of the metrics."""
 
     def prepare(sample: Sample) -> Trial:
-        job = sample.job("kmeans", k, dict(scale="SCALE_NONE"), max_iterations=1)
-        labels = sample.python.run(job).labels
-        return Trial("cluster", lambda: (job,), {"scikit-learn": lambda: score(sample.data, labels)})
+        rows = np.asarray(sample.data.drop(columns="label") if isinstance(sample.data, pd.DataFrame) else sample.data)
+        start = rows[:min(k, sample.rows // 4)]
+        centers = sample.store(start, "rows.npy")
+        job = sample.job("kmeans", k, dict(scale="SCALE_NONE"), max_iterations=1, initial_centers=centers)
+        model = KMeans(len(start), init=start, max_iter=1, tol=0)
+        peers = {"scikit-learn": lambda: score(sample.data, model.fit_predict(rows), sample.folder)}
+        return Trial("cluster", lambda: (job,), peers)
 
     return Case(name, recipe, prepare)
 
 
-def compactness(rows: np.ndarray, labels: np.ndarray) -> object:
-    return metrics.davies_bouldin_score(rows, labels), pd.DataFrame(rows).groupby(labels).mean()
-
-
-def agreement(table: pd.DataFrame, labels: np.ndarray) -> object:
-    measures = metrics.adjusted_rand_score, metrics.normalized_mutual_info_score, metrics.pair_confusion_matrix
-    return [measure(table.label, labels) for measure in measures], compactness(table.to_numpy(), labels)
+def agreement(table: pd.DataFrame, labels: np.ndarray, folder: Path) -> None:
+    for measure in metrics.adjusted_rand_score, metrics.normalized_mutual_info_score, metrics.pair_confusion_matrix:
+        measure(table.label, labels)
+    linear_sum_assignment(metrics.cluster.contingency_matrix(table.label, labels), maximize=True)
+    describe(table.drop(columns="label").to_numpy(), labels, folder)
 
 
 def hubness(sample: Sample) -> Trial:
@@ -60,7 +65,7 @@ def export(name: str, recipe: inputs.Recipe, method: str = "kmeans", **options: 
     def prepare(sample: Sample) -> Trial:
         result = sample.python.run(sample.job(method, K, max_iterations=1))
         request = result_pb2.ExportResultRequest(name=result.name, **options)
-        table = pd.DataFrame({"row": np.arange(sample.rows), "cluster": result.labels, "confidence": result.confidences})
+        table = pd.DataFrame(dict(row=np.arange(sample.rows), cluster=result.labels, confidence=result.confidences))
         if request.original_columns:
             table = table.join(pd.DataFrame(sample.data).rename(columns=str))
         if request.codes:
@@ -92,8 +97,9 @@ TALL = inputs.matrix(2_000_000, 3)
 ORDERS = inputs.orders(250_000)
 
 CASES = [
-    scores("Silhouette", inputs.matrix(7000, 100), K, metrics.silhouette_score),
-    scores("Davies-Bouldin, centers", inputs.matrix(300_000, 80), K, compactness),
+    scores("Exact silhouette", inputs.matrix(7000, 100), K,
+           lambda rows, labels, _: metrics.silhouette_score(rows, labels)),
+    scores("Davies-Bouldin, sampled silhouette", inputs.matrix(300_000, 80), K, describe),
     scores("Agreement with labels", inputs.labelled(1_000_000, 2, K), K, agreement),
     scores("Agreement, k = 1,000", inputs.labelled(100_000, 2, 1000), 1000, agreement),
     Case("Hubness", inputs.matrix(15_000, 300), hubness),

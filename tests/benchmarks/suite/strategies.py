@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from akin.v1 import campaign_pb2
 from sklearn.cluster import KMeans
+from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF
@@ -27,6 +28,11 @@ def clusters(rows: np.ndarray, placed: int) -> np.ndarray:
     return KMeans(K, random_state=placed).fit_predict(rows[:1000])
 
 
+def pairs_by_kmeans(rows: np.ndarray, placed: int) -> object:
+    """Akin keeps its own model up with every strategy, for the clustering."""
+    return gaussian_process(rows, placed), clusters(rows, placed)
+
+
 def forest(rows: np.ndarray, placed: int) -> object:
     return RandomForestClassifier(50).fit(rows[:1000], clusters(rows, placed)).apply(rows[:1000])
 
@@ -38,7 +44,8 @@ def campaign(name: str, recipe: inputs.Recipe, model: str, refit: Refit) -> Case
 
         def peer() -> object:
             """Once for each placed row, which takes about two questions."""
-            return clusters(sample.data, 0), [refit(sample.data, K + row) for row in range(QUESTIONS // 2)]
+            rows = PCA(50).fit_transform(sample.data) if sample.data.shape[1] > 100 else sample.data
+            return clusters(rows, 0), [refit(rows, K + row) for row in range(QUESTIONS // 2)]
 
         return Trial("ask", lambda: (settings,), {f"scikit-learn, {model}": peer})
 
@@ -50,9 +57,9 @@ PROCESS = "a Gaussian process"
 
 CASES = [
     *(campaign(name, ROWS, PROCESS, gaussian_process) for name in ("auto", "random", "explore-consolidate", "min-max")),
-    campaign("pairwise-uncertainty", ROWS, "k-means", clusters),
+    campaign("pairwise-uncertainty", ROWS, f"{PROCESS} and k-means", pairs_by_kmeans),
     campaign("npu", ROWS, "k-means and a forest", forest),
     campaign("auto, long", inputs.matrix(300_000, 80), PROCESS, gaussian_process),
-    campaign("auto, wide", inputs.matrix(1500, 12_000), PROCESS, gaussian_process),
+    campaign("auto, wide", inputs.matrix(1500, 12_000), f"PCA and {PROCESS}", gaussian_process),
     campaign("auto, duplicates", inputs.duplicates(400_000, 20, 600), PROCESS, gaussian_process),
 ]

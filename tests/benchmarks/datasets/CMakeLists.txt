@@ -1,2 +1,0 @@
-add_executable(upload_benchmark EXCLUDE_FROM_ALL upload_benchmark.cc)
-target_link_libraries(upload_benchmark PRIVATE akin_client)
