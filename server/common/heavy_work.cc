@@ -16,8 +16,7 @@ HeavyWork::HeavyWork(std::int64_t memory_limit) : memory_limit_(MemoryLimitOrAll
 absl::Status HeavyWork::InTurn(const Run& outer, absl::FunctionRef<bool(Run&)> work) {
   RETURN_IF_ERROR(TakeTurn(outer));
   const absl::Cleanup end = [this, before = MemoryInUse()] {
-    // What the work freed would otherwise count against the next. Trimming holds up every thread, so small calls skip
-    // it.
+    // What the work freed would otherwise count against the next. Small calls skip this, as it stalls every thread.
     constexpr std::int64_t kWorthTrimming = 4 << 20;
     if (MemoryInUse() > before + kWorthTrimming) malloc_trim(0);
     EndTurn();

@@ -27,7 +27,7 @@ absl::StatusOr<Segment> ReadSegment(const RecordSource& source, const std::share
   held->second = owner;
   bytes.resize(source.input().bytes.size() % 8);  // The index is aligned as if it followed the input.
   ASSIGN_OR_RETURN(counts, IndexInPlace(source, bindings.front(), AppendingTo(bytes)));
-  return Segment(source.input().bytes.data(), bytes, held, 0);
+  return Segment(source.input().bytes, bytes, held, 0);
 }
 
 // `owners` keep alive the bytes of each source, or are null.

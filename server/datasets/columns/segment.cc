@@ -69,10 +69,10 @@ absl::Status SegmentWriter::Write(std::string_view bytes) {
 }
 
 Segment::Segment(std::string_view bytes, std::shared_ptr<const void> owner, RowIndex first_row)
-    : Segment(bytes.data(), bytes, std::move(owner), first_row) {}
+    : Segment(bytes, bytes, std::move(owner), first_row) {}
 
-Segment::Segment(const char* cells, std::string_view index, std::shared_ptr<const void> owner, RowIndex first_row)
-    : bytes_(cells), owner_(std::move(owner)), first_row_(first_row) {
+Segment::Segment(std::string_view cells, std::string_view index, std::shared_ptr<const void> owner, RowIndex first_row)
+    : bytes_(cells.data()), owner_(std::move(owner)), first_row_(first_row) {
   const std::span<const std::int64_t> counts = TakeLast<std::int64_t>(index, 2);
   placements_ = TakeLast<Placement>(index, counts[0] * counts[1]);
   batch_rows_ = TakeLast<std::int64_t>(index, counts[1]);

@@ -56,7 +56,7 @@ class Segment {
   // `bytes` are what a SegmentWriter wrote, aligned to 8 and kept alive by `owner`.
   Segment(std::string_view bytes, std::shared_ptr<const void> owner, RowIndex first_row);
   // The same where the cells lie apart from the index that ends `index`.
-  Segment(const char* cells, std::string_view index, std::shared_ptr<const void> owner, RowIndex first_row);
+  Segment(std::string_view cells, std::string_view index, std::shared_ptr<const void> owner, RowIndex first_row);
 
   RowIndex first_row() const { return first_row_; }
   // The dataset's columns that it holds.

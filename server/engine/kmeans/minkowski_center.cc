@@ -63,7 +63,7 @@ double WeightedMedian(const ColumnValues& values, const ColumnValues& weights, d
     constexpr double kEndless = std::numeric_limits<double>::infinity();
     const Band band = round < 3 ? Band{guess - reach, guess + reach} : Band{-kEndless, kEndless};
     const auto [below, through] = WeighAround(values.data(), weights.data(), values.size(), band);
-    if (round < 3 && !(below < half && through > half)) continue;
+    if (round < 3 && (below >= half || through <= half)) continue;
     Buffer<Eigen::Index> inside(values.size());
     Eigen::Index count = 0;
     for (Eigen::Index i = 0; i < values.size(); ++i) {  // With no branch, which would be a toss-up.

@@ -22,7 +22,7 @@ void FillAtRandom(protobuf::Message& message, std::mt19937& random, int depth);
 void AddRandomValue(protobuf::Message& message, const FieldDescriptor* field, std::mt19937& random, int depth) {
   using Fields = protobuf::Reflection;
   const Fields& fields = *message.GetReflection();
-  const auto put = [&](auto set, auto add, auto value) {
+  const auto put = [&](auto set, auto add, const auto& value) {
     (fields.*(field->is_repeated() ? add : set))(&message, field, value);
   };
   constexpr std::array kNumbers = {
