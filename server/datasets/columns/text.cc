@@ -32,10 +32,12 @@ int CountWordBreaks(std::string_view text) {
   // Counters of one byte are quickest, and bound how far it looks.
   std::uint8_t spaces = 0;
   std::uint8_t unspaced = 0;
-  for (const char byte : text.substr(0, 255)) {
+  text = text.substr(0, 255);
+  for (const char byte : text) {
     spaces += byte == ' ' ? 1 : 0;
     unspaced += (byte & 0xf0) == 0xe0 ? 1 : 0;
   }
+  for (size_t at = 0; (at = text.find("\u00a0", at)) != std::string_view::npos; ++at) ++spaces;
   // Chinese, Japanese and Thai have no spaces, and take three bytes a character: count two of those as a word.
   return spaces + (unspaced / 2);
 }

@@ -2,6 +2,7 @@
 
 #include <absl/container/flat_hash_set.h>
 #include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -273,7 +274,7 @@ std::optional<bool> StartsWithHeader(SampleRows rows, const v1::Dataset* schema)
 
 bool HoldsTextLines(const Input& input) {
   const v1::FileOptions& options = input.options;
-  const bool named_so = input.name.ends_with(".txt") || input.name.ends_with(".txt.gz");
+  const bool named_so = absl::EndsWithIgnoreCase(input.name, ".txt") || absl::EndsWithIgnoreCase(input.name, ".txt.gz");
   if (!named_so || options.format() != v1::FILE_FORMAT_UNSPECIFIED || !options.delimiter().empty() ||
       options.header() || options.has_skip_lines()) {
     return false;

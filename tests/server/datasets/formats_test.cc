@@ -170,6 +170,10 @@ TEST_F(TextLines, EachLineOfATextFileIsOneTextWithItsCommasAndQuotes) {
   EXPECT_THAT(table->dataset().notes(), testing::Contains(testing::HasSubstr("1 empty row")));
 }
 
+TEST_F(TextLines, NoBreakSpacesAndACapitalExtensionLoseNoLine) {
+  EXPECT_EQ(Read("Late\u00a0and\u00a0wet\nSent\u00a0it\u00a0back\n", "parts { file_name: 'NOTES.TXT' }")->rows(), 2);
+}
+
 TEST_F(TextLines, AppendedLinesAreReadAsTheFirstWere) {
   const std::string named = "parts { file_name: 'notes.txt' }";
   Must(Upload(std::string(kNotes), named));
