@@ -95,7 +95,6 @@ absl::Status ExportWriter::EndRow() {
 bool ExportWriter::full() const { return out_.size() >= 16 * kChunkBytes; }
 
 absl::Status ExportWriter::WriteRows(RowIndex rows, RowsWriter write_rows) {
-  RETURN_IF_ERROR(Finish());
   std::vector<ExportWriter> parts(std::min(2 * AvailableThreads(), 8), *this);  // A slow reader holds them.
   for (ExportWriter& part : parts) part.send_.reset();
   std::vector<absl::StatusOr<RowIndex>> written(parts.size());
@@ -114,13 +113,13 @@ absl::Status ExportWriter::WriteRows(RowIndex rows, RowsWriter write_rows) {
       RETURN_IF_ERROR(written[index].status());
       sent_rows += *written[index];
       sent_bytes += parts[index].out_.size();
-      out_.swap(parts[index].out_);
-      RETURN_IF_ERROR(Finish());
+      out_ += parts[index].out_;
+      if (out_.size() >= kChunkBytes) RETURN_IF_ERROR(Finish());
     }
     first += sent_rows;
     part_rows = 1 + static_cast<RowIndex>(kChunkBytes * sent_rows / sent_bytes);
   }
-  return absl::OkStatus();
+  return Finish();
 }
 
 absl::Status ExportWriter::Finish() {

@@ -35,8 +35,8 @@ class ExportWriter {
   void Json(std::string_view json);
 
   absl::Status EndRow();
-  // Writes so many rows in parallel. `write_rows` gets a writer to itself, and writes rows from the start of its range
-  // until that ends or the writer is full. It returns how many.
+  // Writes so many rows in parallel, and finishes. `write_rows` gets a writer to itself, and writes rows from the start
+  // of its range until that ends or the writer is full. It returns how many.
   using RowsWriter = absl::FunctionRef<absl::StatusOr<RowIndex>(RowRange, ExportWriter&)>;
   absl::Status WriteRows(RowIndex rows, RowsWriter write_rows);
   bool full() const;

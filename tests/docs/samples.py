@@ -31,7 +31,7 @@ new_rows = _table(6, "price", "weight")
 
 def write_files(folder: Path) -> None:
     _write_tables(folder)
-    (folder / "notes.txt").write_text("".join(f"Well, {text}.\n" for text in texts))
+    (folder / "notes.txt").write_text("".join(f"{'Well, ' * (row % 3)}{text}.\n" for row, text in enumerate(texts)))
     (folder / "abstracts.svm").write_text("".join(
         f"{row % 3} " + " ".join(f"{word}:1" for word in np.unique(row % 3 * 50 + _random.integers(1, 90, 20))) + "\n"
         for row in range(120)))
