@@ -135,9 +135,9 @@ TEST_F(OperationsTest, SigtermTurnsHealthDrainsCallsAndRequeuesJobs) {
   EXPECT_EQ(Health(server_.address()), HealthCheckResponse::NOT_SERVING);
   EXPECT_THAT(Must(client::Client::Connect(server_.socket_address(), {.retry_window = {}})).jobs().List(),
               FailsWith(Code::kUnavailable, "stopping"));
-  upload->Write(FromText<v1::UploadDatasetRequest>("end {}"));
-  upload->WritesDone();
-  Must(FromGrpc(upload->Finish()));
+  // In one write: the server exits once it has replied, and a second would meet a closed socket.
+  upload->WriteLast(FromText<v1::UploadDatasetRequest>("end {}"), {});
+  EXPECT_TRUE(upload->Finish().ok());
   EXPECT_EQ(server_.Stop(), 0);
 
   // Two crashes would fail the job, but orderly stops do not count.
