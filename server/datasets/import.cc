@@ -196,7 +196,7 @@ class Importer {
     const RecordSource& source = *sources_[part];
     std::unique_ptr<FileWriter>& file = rows_.segments[part];
     const ByteSink sink = [&file](std::string_view bytes) { return file->Append(bytes); };
-    if (CanIndexInPlace(source, bindings) && !rules.missing.has_codes()) {
+    if (CanIndexInPlace(source, bindings, rules)) {
       file = parts_[part].TakeFile();
       ASSIGN_OR_RETURN(counts_[part], IndexInPlace(source, bindings.front(), sink));
     } else {

@@ -19,7 +19,7 @@ absl::StatusOr<Segment> ReadSegment(const RecordSource& source, const std::share
                                     std::span<const Binding> bindings, const CellRules& rules, CellCounts& counts) {
   const auto held = std::make_shared<std::pair<std::string, std::shared_ptr<const void>>>();
   std::string& bytes = held->first;
-  if (owner == nullptr || !CanIndexInPlace(source, bindings) || rules.missing.has_codes()) {
+  if (owner == nullptr || !CanIndexInPlace(source, bindings, rules)) {
     bytes.reserve(source.input().bytes.size());  // Growing would copy it, and touch twice the memory.
     ASSIGN_OR_RETURN(counts, WriteSegment(source, bindings, rules, AppendingTo(bytes)));
     return Segment(bytes, held, 0);

@@ -144,9 +144,9 @@ absl::StatusOr<CellCounts> WriteSegment(const RecordSource& source, std::span<co
   return counts;
 }
 
-bool CanIndexInPlace(const RecordSource& source, std::span<const Binding> bindings) {
+bool CanIndexInPlace(const RecordSource& source, std::span<const Binding> bindings, const CellRules& rules) {
   const std::optional<MatrixLayout>& matrix = source.outline().matrix;
-  if (!matrix || bindings.size() != 1) return false;
+  if (!matrix || bindings.size() != 1 || rules.missing.has_codes()) return false;
   const v1::Column& column = *bindings.front().column;
   return !matrix->column_major && !matrix->swapped && matrix->offset % 8 == 0 && column.width() == matrix->width &&
          (column.type() == v1::COLUMN_TYPE_NUMBER || column.type() == v1::COLUMN_TYPE_EMBEDDING) && !column.sparse() &&

@@ -50,7 +50,7 @@ absl::StatusOr<CellCounts> WriteSegment(const RecordSource& source, std::span<co
                                         const CellRules& rules, const ByteSink& sink);
 
 // Whether the input is a matrix that can be stored as it lies.
-bool CanIndexInPlace(const RecordSource& source, std::span<const Binding> bindings);
+bool CanIndexInPlace(const RecordSource& source, std::span<const Binding> bindings, const CellRules& rules);
 
 // Checks such a matrix, and writes to `sink` what makes a segment of the input's bytes when it follows them.
 absl::StatusOr<CellCounts> IndexInPlace(const RecordSource& source, const Binding& binding, const ByteSink& sink);
